@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.20)
+
+file(STRINGS include/raygrove.h version_line REGEX "^#define RG_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(raygrove VERSION ${version} LANGUAGES C
+        DESCRIPTION "Batched, watertight ray tracing acceleration structures")
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(RAYGROVE_TOOLS "Build the scene library, the renderer and the command line" ${top_level})
+option(RAYGROVE_TESTS "Build the tests" OFF)
+
+if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+# Fusing a*b - c*d would make results differ between instruction sets, and open cracks in meshes.
+add_compile_options(-ffp-contract=off -fno-fast-math -fno-math-errno -Wall -Wextra -Wshadow)
+
+find_package(Threads REQUIRED)
+
+add_subdirectory(src)
+
+if(RAYGROVE_TESTS)
+  enable_testing()
+endif()

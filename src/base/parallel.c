@@ -1,0 +1,65 @@
+/* Parallel loops. Threads live for one loop, so there is no pool to break in a forked child. */
+#include "base/compiler.h"
+
+#include <raygrove.h>
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+typedef struct {
+  void (*body)(void *context, size_t item, unsigned worker);
+  void *context;
+  size_t count;
+  atomic_size_t next_item;
+  atomic_uint next_worker;
+} parallel_loop;
+
+static unsigned usable_cores(void) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return (unsigned)CPU_COUNT(&allowed);
+#endif
+  long online = sysconf(_SC_NPROCESSORS_ONLN);
+  return online > 0 ? (unsigned)online : 1;
+}
+
+unsigned rg_thread_count(unsigned requested) {
+  unsigned threads = requested ? requested : usable_cores();
+  return RGI_MIN(threads, RG_MAX_THREADS);
+}
+
+static void take_items(void *context, unsigned worker) {
+  parallel_loop *loop = context;
+  for (size_t item; (item = atomic_fetch_add(&loop->next_item, 1)) < loop->count;)
+    loop->body(loop->context, item, worker);
+}
+
+static void *thread_main(void *context) {
+  parallel_loop *loop = context;
+  take_items(loop, atomic_fetch_add(&loop->next_worker, 1));
+  return NULL;
+}
+
+void rg_parallel_for(unsigned threads, const rg_task_system *tasks, size_t count,
+                     void (*body)(void *context, size_t item, unsigned worker), void *context) {
+  unsigned workers = count > 1 ? rg_thread_count(threads) : 1;
+  if (workers == 1) {
+    for (size_t item = 0; item < count; item++) body(context, item, 0);
+    return;
+  }
+  workers = (unsigned)RGI_MIN(workers, count);
+  parallel_loop loop = {.body = body, .context = context, .count = count, .next_worker = 1};
+  if (tasks) {
+    tasks->run(tasks->user, take_items, &loop, workers);
+    return;
+  }
+  /* A thread that cannot start only leaves more items for the others. */
+  pthread_t helpers[RG_MAX_THREADS];
+  unsigned started = 0;
+  while (started + 1 < workers && pthread_create(helpers + started, NULL, thread_main, &loop) == 0)
+    started++;
+  take_items(&loop, 0);
+  while (started) pthread_join(helpers[--started], NULL);
+}
