@@ -25,6 +25,9 @@ add_compile_options(-ffp-contract=off -fno-fast-math -fno-math-errno -Wall -Wext
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)
+if(RAYGROVE_TOOLS)
+  add_subdirectory(src/io)
+endif()
 
 if(RAYGROVE_TESTS)
   enable_testing()
