@@ -27,6 +27,7 @@ find_package(Threads REQUIRED)
 add_subdirectory(src)
 if(RAYGROVE_TOOLS)
   add_subdirectory(src/io)
+  add_subdirectory(cli)
 endif()
 
 if(RAYGROVE_TESTS)
