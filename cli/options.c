@@ -39,7 +39,7 @@ static void print_help(const command_entry *command) {
   printf("Usage: raygrove %s %s\n\n", command->name, command->usage);
   print_wrapped(command->description, 0);
   for (const option_group *group = command->groups; group->options; group++) {
-    printf("\n%s:\n", group->title);
+    if (group->title) printf("\n%s:\n", group->title);
     for (const option_entry *entry = group->options; entry->name; entry++) print_option(entry);
   }
   puts("\nExamples:");

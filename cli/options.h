@@ -41,7 +41,7 @@ size_t split_numbers(const char *text, const char *separators, double *numbers, 
 rg_status option_error(const option_entry *option, const char *text, const char *expected);
 
 typedef struct {
-  const char *title;
+  const char *title;           /* null continues the group before */
   const option_entry *options; /* null ends a list of groups */
   size_t offset;               /* of the group's struct in the command's settings */
 } option_group;
