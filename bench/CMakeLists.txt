@@ -1,0 +1,32 @@
+# Each bench_NAME.c is a program. One that includes "support/embree.h" is built only where Embree 4
+# is found; bench/run fetches it. The C files in a folder NAME/ belong to bench_NAME alone.
+find_path(EMBREE_INCLUDE_DIR embree4/rtcore.h)
+find_library(EMBREE_LIBRARY embree4)
+
+add_library(raygrove_bench STATIC support/timing.c)
+target_include_directories(raygrove_bench PUBLIC .)
+target_link_libraries(raygrove_bench PUBLIC raygrove_generated)
+
+if(EMBREE_INCLUDE_DIR AND EMBREE_LIBRARY)
+  add_library(raygrove_bench_embree STATIC support/embree.c)
+  target_include_directories(raygrove_bench_embree SYSTEM PUBLIC ${EMBREE_INCLUDE_DIR})
+  target_link_libraries(raygrove_bench_embree PUBLIC raygrove_bench ${EMBREE_LIBRARY})
+else()
+  message(STATUS "Embree 4 was not found: the benchmarks against it are left out")
+endif()
+
+file(GLOB benchmarks CONFIGURE_DEPENDS bench_*.c)
+foreach(source IN LISTS benchmarks)
+  cmake_path(GET source STEM name)
+  file(STRINGS ${source} needs_embree REGEX "^#include \"support/embree\\.h\"")
+  if(NOT needs_embree)
+    raygrove_add_program(${name} ${source} raygrove_bench)
+  elseif(TARGET raygrove_bench_embree)
+    raygrove_add_program(${name} ${source} raygrove_bench_embree)
+  endif()
+  if(TARGET ${name})
+    string(REGEX REPLACE "^bench_" "" folder ${name})
+    file(GLOB parts CONFIGURE_DEPENDS ${folder}/*.c)
+    target_sources(${name} PRIVATE ${parts})
+  endif()
+endforeach()
