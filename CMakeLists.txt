@@ -31,6 +31,7 @@ find_package(Threads REQUIRED)
 add_subdirectory(src)
 if(RAYGROVE_TOOLS)
   add_subdirectory(src/io)
+  add_subdirectory(src/render)
   add_subdirectory(cli)
 endif()
 

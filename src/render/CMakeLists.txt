@@ -1,0 +1,22 @@
+# libraygrove_render: the path tracer, with the scene and image files of src/io.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+set(kernel_sources ${sources})
+list(FILTER kernel_sources INCLUDE REGEX "\\.isa\\.c$")
+list(FILTER sources EXCLUDE REGEX "\\.isa\\.c$")
+
+add_library(raygrove_rendering OBJECT ${sources})
+target_include_directories(raygrove_rendering PRIVATE ../../include ..)
+set(objects $<TARGET_OBJECTS:raygrove_rendering> $<TARGET_OBJECTS:raygrove_io>)
+
+add_library(raygrove_render SHARED ${objects})
+add_library(raygrove_render_static STATIC ${objects})
+get_target_property(soversion raygrove SOVERSION)
+set_target_properties(raygrove_render PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${soversion})
+target_link_libraries(raygrove_render PUBLIC raygrove)
+target_link_libraries(raygrove_render_static PUBLIC raygrove_static)
+get_target_property(io_libraries raygrove_io INTERFACE_LINK_LIBRARIES)
+foreach(library raygrove_render raygrove_render_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME raygrove_render)
+  target_link_libraries(${library} PRIVATE ${io_libraries} ${CMAKE_DL_LIBS})
+  add_library(raygrove::${library} ALIAS ${library})
+endforeach()

@@ -1,0 +1,21 @@
+/* A camera as the numbers that turn pixel coordinates into rays. */
+#pragma once
+
+#include "render/space.h"
+
+#include <raygrove_render.h>
+
+/* The ray through (x, y), in pixels from the top left, starts at origin[0] + x origin[1] +
+ * y origin[2]. Its direction is formed likewise, and advances by 1 along the camera's axis. */
+typedef struct {
+  dvec origin[3], direction[3];
+  dvec right, up;
+} rgi_projection;
+
+/* Checks the camera and the size. */
+rg_status rgi_project(const rg_scene_camera *camera, uint32_t width, uint32_t height,
+                      rgi_projection *projection);
+
+static inline dvec at_pixel(const dvec terms[3], double x, double y) {
+  return dadd_scaled(dadd_scaled(terms[0], terms[1], x), terms[2], y);
+}
