@@ -1,9 +1,9 @@
 # Each bench_NAME.c is a program. One that includes "support/embree.h" is built only where Embree 4
 # is found; bench/run fetches it. The C files in a folder NAME/ belong to bench_NAME alone.
-find_path(EMBREE_INCLUDE_DIR embree4/rtcore.h)
-find_library(EMBREE_LIBRARY embree4)
+find_path(EMBREE_INCLUDE_DIR embree4/rtcore.h HINTS ${EMBREE_PREFIX}/include)
+find_library(EMBREE_LIBRARY embree4 HINTS ${EMBREE_PREFIX}/lib)
 
-add_library(raygrove_bench STATIC support/timing.c)
+add_library(raygrove_bench STATIC support/scenes.c support/timing.c)
 target_include_directories(raygrove_bench PUBLIC .)
 target_link_libraries(raygrove_bench PUBLIC raygrove_generated)
 

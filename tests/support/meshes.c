@@ -65,15 +65,17 @@ void mesh_add_triangle(test_mesh *mesh, const float corners[9]) {
   mesh_add_face(mesh, first, first + 1, first + 2);
 }
 
-static void transform_from(test_mesh *mesh, size_t first, const double *transform) {
-  for (size_t i = first; i < mesh->vertex_count; i++) {
-    float *vertex = mesh->vertices + 3 * i;
-    const double x = vertex[0], y = vertex[1], z = vertex[2];
-    for (size_t axis = 0; axis < 3; axis++) {
-      const double *row = transform + 4 * axis;
-      vertex[axis] = (float)(row[0] * x + row[1] * y + row[2] * z + row[3]);
-    }
+void transform_point(const double *transform, const float from[3], float to[3]) {
+  const double x = from[0], y = from[1], z = from[2];
+  for (size_t axis = 0; axis < 3; axis++) {
+    const double *row = transform + 4 * axis;
+    to[axis] = (float)(row[0] * x + row[1] * y + row[2] * z + row[3]);
   }
+}
+
+static void transform_from(test_mesh *mesh, size_t first, const double *transform) {
+  for (size_t i = 3 * first; i < 3 * mesh->vertex_count; i += 3)
+    transform_point(transform, mesh->vertices + i, mesh->vertices + i);
 }
 
 void mesh_add_mesh(test_mesh *mesh, const test_mesh *part, const double *transform) {

@@ -41,6 +41,7 @@ void mesh_add_height_field(test_mesh *mesh, unsigned cells,
 void mesh_add_soup(test_mesh *mesh, size_t count, float smallest, float largest,
                    test_random *random);
 
+void transform_point(const double *transform, const float from[3], float to[3]);
 void mesh_transform(test_mesh *mesh, const double *transform);
 /* Scales, then moves by `offset` along every axis. */
 void mesh_scale(test_mesh *mesh, double scale, double offset);

@@ -1,0 +1,45 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that each job needs, and the function that installs them. Source this file.
+
+build_packages=(gcc libc6-dev cmake make pkg-config libcjson-dev libassimp-dev libstb-dev
+  libopenexr-dev)
+test_packages=(libcmocka-dev assimp-testmodels libopenmpi-dev openmpi-bin locales
+  python3 python3-dev python3-venv)
+
+core_count() { getconf _NPROCESSORS_ONLN; }
+
+# Installs those that are missing. Without apt it only names them, and the build finds what it can.
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This needs what Debian packages as: $*" >&2
+    return
+  fi
+  local package missing=() sudo=()
+  for package; do
+    dpkg-query --show --showformat='${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Some packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+      return
+    fi
+    sudo=(sudo)
+  fi
+  echo "Installing missing packages with apt-get: ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+# Makes .venv in the current folder, with the Python tools of scripts/requirements.txt, and uses it.
+need_python_tools() {
+  if ! cmp -s scripts/requirements.txt .venv/requirements.txt; then
+    echo "Installing the Python packages of scripts/requirements.txt into .venv" >&2
+    python3 -m venv .venv
+    .venv/bin/pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
+    cp scripts/requirements.txt .venv/
+  fi
+  PATH=$PWD/.venv/bin:$PATH
+}
