@@ -44,3 +44,4 @@ foreach(name allocator meshes random rays)
 endforeach()
 target_include_directories(raygrove_generated PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(raygrove_generated PUBLIC raygrove_static)

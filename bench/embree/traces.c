@@ -69,12 +69,11 @@ static void note_hits(const struct RTCFilterFunctionNArguments *call) {
   for (unsigned lane = 0, width = call->N; lane < width; lane++) {
     if (!call->valid[lane]) continue;
     call->valid[lane] = 0;
-    size_t ray = RTCRayN_id(call->ray, width, lane), place = out->counts[ray]++;
+    const embree_word *ray_lane = (const embree_word *)call->ray + lane;
+    size_t ray = ray_lane[RAY_ID * width].bits, place = out->counts[ray]++;
     if (out->query != ALL_HITS) continue;
     rg_hit *list = out->hits + ray * LISTED;
-    rg_hit hit = {RTCRayN_tfar(call->ray, width, lane), RTCHitN_u(call->hit, width, lane),
-                  RTCHitN_v(call->hit, width, lane), RTCHitN_primID(call->hit, width, lane),
-                  RTCHitN_instID(call->hit, width, lane, 0)};
+    rg_hit hit = embree_hit(ray_lane, (const embree_word *)call->hit + lane, width);
     for (place = RGI_MIN(place, LISTED); place && list[place - 1].t > hit.t; place--)
       if (place < LISTED) list[place] = list[place - 1];
     if (place < LISTED) list[place] = hit;

@@ -80,34 +80,24 @@ typedef union {
   struct RTCRayHit16 sixteen;
 } packet;
 
-/* The rows of that layout, each one word for each lane. */
-enum { ORIGIN = 0, NEAR = 3, DIRECTION = 4, TIME = 7, FAR = 8, MASK = 9, ID = 10, FLAGS = 11 };
-enum { HIT_U = 15, HIT_V = 16, PRIMITIVE = 17, GEOMETRY = 18, INSTANCE = 19 };
-
-typedef union __attribute__((may_alias)) {
-  float real;
-  uint32_t bits;
-} word;
-
-RGI_INLINE void put_ray(word *lane, size_t width, const rg_ray *ray, size_t index) {
+RGI_INLINE void put_ray(embree_word *lane, size_t width, const rg_ray *ray, size_t index) {
   for (size_t axis = 0; axis < 3; axis++) {
-    lane[(ORIGIN + axis) * width].real = ray->origin[axis];
-    lane[(DIRECTION + axis) * width].real = ray->direction[axis];
+    lane[(RAY_ORIGIN + axis) * width].real = ray->origin[axis];
+    lane[(RAY_DIRECTION + axis) * width].real = ray->direction[axis];
   }
-  lane[NEAR * width].real = ray->tmin;
-  lane[FAR * width].real = ray->tmax;
-  lane[TIME * width].real = 0;
-  lane[MASK * width].bits = UINT32_MAX;
-  lane[ID * width].bits = (uint32_t)index;
-  lane[FLAGS * width].bits = 0;
-  lane[GEOMETRY * width].bits = RTC_INVALID_GEOMETRY_ID;
+  lane[RAY_NEAR * width].real = ray->tmin;
+  lane[RAY_FAR * width].real = ray->tmax;
+  lane[RAY_TIME * width].real = 0;
+  lane[RAY_MASK * width].bits = UINT32_MAX;
+  lane[RAY_ID * width].bits = (uint32_t)index;
+  lane[RAY_FLAGS * width].bits = 0;
+  lane[(RAY_WORDS + HIT_GEOMETRY) * width].bits = RTC_INVALID_GEOMETRY_ID;
 }
 
-RGI_INLINE rg_hit take_hit(const word *lane, size_t width) {
-  if (lane[GEOMETRY * width].bits == RTC_INVALID_GEOMETRY_ID)
+RGI_INLINE rg_hit take_hit(const embree_word *lane, size_t width) {
+  if (lane[(RAY_WORDS + HIT_GEOMETRY) * width].bits == RTC_INVALID_GEOMETRY_ID)
     return (rg_hit){INFINITY, 0, 0, RG_MISS, RG_MISS};
-  return (rg_hit){lane[FAR * width].real, lane[HIT_U * width].real, lane[HIT_V * width].real,
-                  lane[PRIMITIVE * width].bits, lane[INSTANCE * width].bits};
+  return embree_hit(lane, lane + RAY_WORDS * width, width);
 }
 
 RGI_INLINE void trace_packets(const embree_job *job, size_t width) {
@@ -126,7 +116,7 @@ RGI_INLINE void trace_packets(const embree_job *job, size_t width) {
   memset(valid, 0xff, sizeof valid);
   for (size_t first = 0; first < job->count; first += width) {
     packet rays;
-    word *lanes = (word *)&rays;
+    embree_word *lanes = (embree_word *)&rays;
     size_t used = RGI_MIN(width, job->count - first);
     for (size_t lane = 0; lane < used; lane++)
       put_ray(lanes + lane, width, job->rays + first + lane, first + lane);
@@ -144,7 +134,7 @@ RGI_INLINE void trace_packets(const embree_job *job, size_t width) {
       if (width == 8) rtcOccluded8(valid, job->scene, &rays.eight.ray, &any);
       if (width == 16) rtcOccluded16(valid, job->scene, &rays.sixteen.ray, &any);
       for (size_t lane = 0; lane < used; lane++)
-        job->occluded[first + lane] = lanes[FAR * width + lane].real == -INFINITY;
+        job->occluded[first + lane] = lanes[RAY_FAR * width + lane].real == -INFINITY;
     }
   }
 }

@@ -35,3 +35,28 @@ typedef struct {
 void embree_trace(void *job);
 /* Sets the width and coherence hint that are the fastest for this job, up to `widest` rays. */
 void embree_tune(embree_job *job, unsigned widest);
+
+/* Embree's RTCRayN and RTCHitN are rows of one word for each lane; only C++ gets accessors. */
+enum {
+  RAY_ORIGIN,
+  RAY_NEAR = 3,
+  RAY_DIRECTION,
+  RAY_TIME = 7,
+  RAY_FAR,
+  RAY_MASK,
+  RAY_ID,
+  RAY_FLAGS
+};
+enum { RAY_WORDS = 12 };
+enum { HIT_U = 3, HIT_V, HIT_PRIMITIVE, HIT_GEOMETRY, HIT_INSTANCE };
+
+typedef union __attribute__((may_alias)) {
+  float real;
+  uint32_t bits;
+} embree_word;
+
+/* `ray` and `hit` point at one lane of their first rows. */
+static inline rg_hit embree_hit(const embree_word *ray, const embree_word *hit, size_t width) {
+  return (rg_hit){ray[RAY_FAR * width].real, hit[HIT_U * width].real, hit[HIT_V * width].real,
+                  hit[HIT_PRIMITIVE * width].bits, hit[HIT_INSTANCE * width].bits};
+}
