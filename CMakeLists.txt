@@ -7,6 +7,7 @@ project(raygrove VERSION ${version} LANGUAGES C
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(RAYGROVE_TOOLS "Build the scene library, the renderer and the command line" ${top_level})
+option(RAYGROVE_INSTALL "Add the install rules" ${top_level})
 option(RAYGROVE_TESTS "Build the tests" OFF)
 option(RAYGROVE_BENCH "Build the benchmarks" OFF)
 option(RAYGROVE_FUZZ "Build the fuzzers; needs Clang" OFF)
@@ -24,6 +25,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 # Fusing a*b - c*d would make results differ between instruction sets, and open cracks in meshes.
 add_compile_options(-ffp-contract=off -fno-fast-math -fno-math-errno -Wall -Wextra -Wshadow)
+# A parent project that names no build type still gets fast kernels.
+add_compile_options($<$<CONFIG:>:-O3>)
 include(cmake/Sanitizers.cmake)
 
 find_package(Threads REQUIRED)
@@ -33,6 +36,11 @@ if(RAYGROVE_TOOLS)
   add_subdirectory(src/io)
   add_subdirectory(src/render)
   add_subdirectory(cli)
+endif()
+
+# A Python wheel has its own layout.
+if(RAYGROVE_INSTALL AND NOT SKBUILD)
+  include(cmake/Install.cmake)
 endif()
 
 if(RAYGROVE_TESTS OR RAYGROVE_FUZZ OR RAYGROVE_BENCH)
