@@ -66,7 +66,8 @@ typedef struct rg_task_system {
 #define RG_MAX_THREADS 256u
 RG_API unsigned rg_thread_count(unsigned requested);
 
-/* Calls body(context, item, worker) for each item < count, handing items out in rising order.
+/* Calls body(context, item, worker) for each item < count, in the default floating-point mode,
+ * handing items out in rising order.
  * worker < rg_thread_count(threads), and no two calls with one worker overlap. `tasks` may be null.
  */
 RG_API void rg_parallel_for(unsigned threads, const rg_task_system *tasks, size_t count,

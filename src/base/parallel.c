@@ -1,5 +1,5 @@
 /* Parallel loops. Threads live for one loop, so there is no pool to break in a forked child. */
-#include "base/compiler.h"
+#include "base/float_mode.h"
 
 #include <raygrove.h>
 
@@ -32,8 +32,10 @@ unsigned rg_thread_count(unsigned requested) {
 
 static void take_items(void *context, unsigned worker) {
   parallel_loop *loop = context;
+  rgi_float_mode callers = rgi_enter_standard_mode();
   for (size_t item; (item = atomic_fetch_add(&loop->next_item, 1)) < loop->count;)
     loop->body(loop->context, item, worker);
+  rgi_restore_mode(callers);
 }
 
 static void *thread_main(void *context) {
@@ -45,13 +47,9 @@ static void *thread_main(void *context) {
 void rg_parallel_for(unsigned threads, const rg_task_system *tasks, size_t count,
                      void (*body)(void *context, size_t item, unsigned worker), void *context) {
   unsigned workers = count > 1 ? rg_thread_count(threads) : 1;
-  if (workers == 1) {
-    for (size_t item = 0; item < count; item++) body(context, item, 0);
-    return;
-  }
   workers = (unsigned)RGI_MIN(workers, count);
   parallel_loop loop = {.body = body, .context = context, .count = count, .next_worker = 1};
-  if (tasks) {
+  if (tasks && workers > 1) {
     tasks->run(tasks->user, take_items, &loop, workers);
     return;
   }

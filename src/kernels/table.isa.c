@@ -1,4 +1,15 @@
 /* The structures, as compiled for one instruction set. */
-#include "base/compiler.h"
+#include "kernels/kernels.h"
+#include "simd/simd.h"
 
-const char *const RGI_PASTE(rgi_isa_name, RGI_ISA) = RGI_QUOTE(RGI_ISA);
+extern const rgi_structure RGI_PER_ISA(rgi_brute);
+
+const rgi_kernels RGI_PER_ISA(rgi_kernels) = {
+    .isa = RGI_QUOTE(RGI_ISA),
+    .width = RGI_WIDTH,
+    .structures =
+        {
+            [RG_BVH] = &RGI_PER_ISA(rgi_brute),
+            [RG_BRUTE] = &RGI_PER_ISA(rgi_brute),
+        },
+};

@@ -1,0 +1,110 @@
+/* The triangle test that decides every hit, after Woop, Benthin and Wald, "Watertight Ray/Triangle
+ * Intersection" (2013). It runs in double with a fixed order of operations, so all kernels agree
+ * to the bit. The ray's point at t lies within 2^-30 of the triangle's size from the triangle. */
+#pragma once
+
+#include "simd/quad.h"
+
+#include <raygrove.h>
+
+#include <math.h>
+
+/* A ray with its axes rotated so that it runs mostly along the third. */
+typedef struct {
+  uint32_t axis[3];
+  float origin[3], direction[3];
+  float shear[2]; /* direction[k] / direction[2], for the filter in cluster_filter.h */
+} rgi_frame;
+
+RGI_INLINE void rgi_set_frame(rgi_frame *frame, const rg_ray *ray) {
+  quad length = q_abs(q_load(ray->direction));
+  unsigned longest = (unsigned)__builtin_ctz(q_bits(length == q_largest(length)) | 4);
+  RGI_UNROLL
+  for (unsigned k = 0; k < 3; k++) {
+    unsigned axis = 0x249U >> 2 * (longest + k) & 3; /* (longest + k + 1) % 3 */
+    frame->axis[k] = axis;
+    frame->origin[k] = ray->origin[axis];
+    frame->direction[k] = ray->direction[axis];
+  }
+  frame->shear[0] = frame->direction[0] / frame->direction[2];
+  frame->shear[1] = frame->direction[1] / frame->direction[2];
+}
+
+/* Defines the test for `real`, a double or a vector of them.
+ *
+ * name_project takes corners relative to the ray's origin, in the frame's axes. The ray passes
+ * inside if `depth` > `doubt`, and outside if `depth` < 0: a difference of rounded products is
+ * right in sign or zero. In between, cancellation may have spoilt the weights, and
+ * rgi_settle_crossing must decide. name_locate then gives t, u and v. */
+#define RGI_DEFINE_CROSSING(name, real, minimum, maximum, magnitude)                               \
+  typedef struct {                                                                                 \
+    real x[3], y[3], z[3], weight[3], depth, doubt;                                                \
+  } name;                                                                                          \
+                                                                                                   \
+  RGI_INLINE name name##_project(real corner[3][3], const real direction[3]) {                     \
+    name c;                                                                                        \
+    real products[3];                                                                              \
+    RGI_UNROLL                                                                                     \
+    for (int k = 0; k < 3; k++) {                                                                  \
+      c.x[k] = corner[k][0] * direction[2] - corner[k][2] * direction[0];                          \
+      c.y[k] = corner[k][1] * direction[2] - corner[k][2] * direction[1];                          \
+      c.z[k] = corner[k][2];                                                                       \
+    }                                                                                              \
+    RGI_UNROLL                                                                                     \
+    for (int k = 0; k < 3; k++) {                                                                  \
+      products[k] = c.x[(k + 2) % 3] * c.y[(k + 1) % 3];                                           \
+      c.weight[k] = products[k] - c.y[(k + 2) % 3] * c.x[(k + 1) % 3];                             \
+    }                                                                                              \
+    c.depth = maximum(minimum(minimum(c.weight[0], c.weight[1]), c.weight[2]),                     \
+                      -maximum(maximum(c.weight[0], c.weight[1]), c.weight[2]));                   \
+    c.doubt =                                                                                      \
+        (magnitude(products[0]) + magnitude(products[1]) + magnitude(products[2])) * 0x1p-20;      \
+    return c;                                                                                      \
+  }                                                                                                \
+                                                                                                   \
+  /* Returns a value that is positive where the ray meets the front. */                            \
+  RGI_INLINE real name##_locate(const name *c, real direction_z, real tuv[3]) {                    \
+    real scale = 1.0 / ((c->weight[0] + c->weight[1] + c->weight[2]) * direction_z);               \
+    tuv[0] = (c->weight[0] * c->z[0] + c->weight[1] * c->z[1] + c->weight[2] * c->z[2]) * scale;   \
+    tuv[1] = magnitude(c->weight[1] * (scale * direction_z));                                      \
+    tuv[2] = magnitude(c->weight[2] * (scale * direction_z));                                      \
+    return scale;                                                                                  \
+  }
+
+RGI_INLINE double rgi_lesser(double a, double b) { return a < b ? a : b; }
+RGI_INLINE double rgi_greater(double a, double b) { return a > b ? a : b; }
+RGI_DEFINE_CROSSING(rgi_projection, double, rgi_lesser, rgi_greater, fabs)
+
+typedef struct {
+  float t, u, v;
+  bool hit;     /* edges and corners included; t is not yet checked against the ray's range */
+  bool counted; /* the one triangle among those at an edge or corner that owns the crossing */
+  bool front;
+} rgi_crossing;
+
+RGI_INLINE rgi_crossing rgi_crossing_at(const rgi_projection *projection, double direction_z,
+                                        bool hit, bool counted) {
+  double tuv[3];
+  bool front = rgi_projection_locate(projection, direction_z, tuv) > 0;
+  /* Adding zero turns -0 into 0. */
+  return (rgi_crossing){(float)tuv[0] + 0.0f, (float)tuv[1], (float)tuv[2], hit, counted, front};
+}
+
+/* Coordinate k of corner i, in the frame's axes, is corners[i][k]. */
+RGI_INLINE rgi_projection rgi_project_triangle(const rgi_frame *frame, const float corners[3][3]) {
+  double relative[3][3], direction[3];
+  RGI_UNROLL
+  for (int k = 0; k < 3; k++) {
+    direction[k] = frame->direction[k];
+    RGI_UNROLL
+    for (int i = 0; i < 3; i++) relative[i][k] = (double)corners[i][k] - frame->origin[k];
+  }
+  return rgi_projection_project(relative, direction);
+}
+
+RGI_INLINE bool rgi_is_in_doubt(const rgi_projection *projection) {
+  return fabs(projection->depth) <= projection->doubt;
+}
+
+/* The rare case of a ray very near an edge. */
+rgi_crossing rgi_settle_crossing(const rgi_frame *frame, const float corners[3][3]);

@@ -1,0 +1,85 @@
+/* The queries beyond a plain closest or any hit: masks, culling, filters and lists of crossings. */
+#include "accel/probe.h"
+
+#include <stdlib.h>
+
+bool rgi_probe_sees(const rgi_probe *probe, uint32_t mask) {
+  const rg_query_options *rules = probe->batch->rules;
+  if (!rules) return true;
+  if (rules->ray_masks) return rules->ray_masks[probe->batch->first_index + probe->ray] & mask;
+  return !rules->mask || (rules->mask & mask);
+}
+
+static bool passes_rules(const rgi_probe *probe, const rg_accel *accel, const rg_hit *hit,
+                         bool front) {
+  const rg_query_options *rules = probe->batch->rules;
+  const uint32_t *masks = accel->masks.data;
+  if (rules->cull_back_faces && !front) return false;
+  if (!rgi_probe_sees(probe, masks ? masks[hit->primitive] : UINT32_MAX)) return false;
+  return !rules->filter ||
+         rules->filter(rules->filter_user, probe->batch->first_index + probe->ray, hit);
+}
+
+/* Crossings arrive nearly in order, so few entries move. */
+static void insert_in_order(rgi_probe *probe, const rg_hit *hit) {
+  const rgi_batch *batch = probe->batch;
+  uint32_t place = RGI_MIN(probe->crossings, batch->max_hits);
+  probe->crossings++;
+  if (!batch->max_hits) return;
+  rg_hit *list = batch->hits + (size_t)probe->ray * batch->max_hits;
+  for (; place > 0 && rgi_hit_precedes(hit, list + place - 1); place--)
+    if (place < batch->max_hits) list[place] = list[place - 1];
+  if (place < batch->max_hits) list[place] = *hit;
+}
+
+/* Insertion cannot tell a repeat of a crossing that it has dropped, and is slow on long lists. */
+static bool must_gather(const rgi_probe *probe) {
+  return probe->top->repeats_primitives || probe->batch->max_hits > 256;
+}
+
+static void gather(rgi_probe *probe, const rg_hit *hit) {
+  size_t bytes = RGI_MAX((size_t)probe->crossings + 1, 32) * sizeof *hit;
+  if (rgi_reserve(probe->top->options.allocator, bytes, &probe->gathered) == RG_OK)
+    ((rg_hit *)probe->gathered.data)[probe->crossings++] = *hit;
+  else
+    probe->batch->out_of_memory = true;
+}
+
+void rgi_record_by_rules(rgi_probe *probe, const rg_accel *accel, rgi_crossing crossing,
+                         uint32_t primitive) {
+  rg_hit hit = {crossing.t, crossing.u, crossing.v, primitive, probe->instance};
+  bool lists = probe->batch->query == RGI_FIND_ALL;
+  if (lists ? !crossing.counted : !rgi_hit_precedes(&hit, &probe->hit)) return;
+  if (probe->batch->rules && !passes_rules(probe, accel, &hit, crossing.front)) return;
+  if (!lists)
+    probe->hit = hit;
+  else if (must_gather(probe))
+    gather(probe, &hit);
+  else
+    insert_in_order(probe, &hit);
+}
+
+static int compare_hits(const void *a, const void *b) {
+  return rgi_hit_precedes(b, a) - rgi_hit_precedes(a, b);
+}
+
+static void list_gathered(rgi_probe *probe) {
+  rg_hit *gathered = probe->gathered.data;
+  uint32_t count = probe->crossings;
+  qsort(gathered, count, sizeof *gathered, compare_hits);
+  probe->crossings = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    /* A sphere may be entered and left at one rounded t, but only triangles repeat. */
+    bool repeat = i > 0 && probe->top->repeats_primitives &&
+                  !rgi_hit_precedes(gathered + i - 1, gathered + i);
+    if (!repeat) insert_in_order(probe, gathered + i);
+  }
+}
+
+void rgi_finish_list(rgi_probe *probe) {
+  const rgi_batch *batch = probe->batch;
+  if (probe->crossings && must_gather(probe)) list_gathered(probe);
+  batch->counts[probe->ray] = probe->crossings;
+  for (uint32_t i = probe->crossings; i < batch->max_hits; i++)
+    batch->hits[(size_t)probe->ray * batch->max_hits + i] = rgi_miss;
+}

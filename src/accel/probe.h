@@ -1,0 +1,145 @@
+/* One ray's progress through a query. A structure only finds the primitives that a ray may meet;
+ * what becomes of a hit is decided here, so each kind of query is written once. */
+#pragma once
+
+#include "accel/accel.h"
+#include "accel/crossing.h"
+#include "geom/ray.h"
+
+typedef enum { RGI_FIND_CLOSEST, RGI_FIND_ANY, RGI_FIND_ALL, RGI_FIND_COST } rgi_query;
+
+/* Rays for one thread. Each array that the query uses has an entry for each ray. */
+struct rgi_batch {
+  rgi_query query;
+  uint32_t max_hits;
+  const rg_ray *rays;
+  size_t count;
+  rg_hit *hits;
+  bool *occluded;
+  uint32_t *counts;
+  rg_cost *costs;
+  const rg_query_options *rules; /* null unless masks, culling or a filter apply */
+  size_t first_index;            /* of rays[0] in the caller's batch, for the rules */
+  bool out_of_memory;
+};
+
+/* Traversals take this as a constant, so that the two common queries carry nothing else. */
+typedef enum { RGI_CLOSEST, RGI_ANY, RGI_GENERAL } rgi_mode;
+
+struct rgi_probe {
+  rgi_frame frame;
+  float tmin;
+  rg_hit hit;        /* the best so far; nothing beyond hit.t matters, found or not */
+  uint32_t instance; /* being walked */
+  uint32_t ray;      /* its index in the batch */
+
+  /* RGI_GENERAL only: */
+  uint32_t crossings;
+  rg_cost cost;
+  rgi_batch *batch;
+  const rg_accel *top;
+  rgi_block gathered; /* all crossings, where some may repeat; kept from ray to ray */
+};
+
+static const rg_hit rgi_miss = {INFINITY, 0, 0, RG_MISS, RG_MISS};
+
+RGI_INLINE rgi_mode rgi_mode_of(const rgi_batch *batch) {
+  if (batch->rules || batch->query > RGI_FIND_ANY) return RGI_GENERAL;
+  return batch->query == RGI_FIND_ANY ? RGI_ANY : RGI_CLOSEST;
+}
+
+/* A probe is opened once, then started and finished for each ray, and closed. */
+RGI_INLINE void rgi_open_probe(rgi_probe *probe, const rg_accel *accel, rgi_batch *batch) {
+  probe->batch = batch;
+  probe->top = accel;
+  probe->gathered = (rgi_block){0};
+}
+
+RGI_INLINE void rgi_close_probe(rgi_probe *probe) {
+  if (probe->gathered.data) rgi_release(probe->top->options.allocator, &probe->gathered);
+}
+
+/* False if the ray cannot hit anything; it must still be finished. */
+RGI_INLINE bool rgi_start_probe(rgi_probe *probe, const rg_ray *ray, size_t index, rgi_mode mode) {
+  rgi_set_frame(&probe->frame, ray);
+  probe->tmin = RGI_MAX(ray->tmin, -FLT_MAX);
+  probe->hit = (rg_hit){RGI_MIN(ray->tmax, FLT_MAX), 0, 0, RG_MISS, RG_MISS};
+  probe->instance = 0;
+  probe->ray = (uint32_t)index;
+  if (mode == RGI_GENERAL) {
+    probe->crossings = 0;
+    probe->cost = (rg_cost){0, 0};
+  }
+  return rgi_ray_is_valid(ray);
+}
+
+/* Whether the walk may stop, whatever it has yet to visit. */
+RGI_INLINE bool rgi_probe_is_done(const rgi_probe *probe, rgi_mode mode) {
+  bool any = mode == RGI_ANY || (mode == RGI_GENERAL && probe->batch->query == RGI_FIND_ANY);
+  return any && probe->hit.primitive != RG_MISS;
+}
+
+RGI_INLINE void rgi_count_step(rgi_probe *probe, rgi_mode mode) {
+  if (mode == RGI_GENERAL) probe->cost.steps++;
+}
+
+RGI_INLINE bool rgi_hit_precedes(const rg_hit *a, const rg_hit *b) {
+  uint64_t a_name = (uint64_t)a->instance << 32 | a->primitive;
+  uint64_t b_name = (uint64_t)b->instance << 32 | b->primitive;
+  return (a->t < b->t) | ((a->t == b->t) & (a_name < b_name));
+}
+
+/* Whether the ray sees something that has this mask. */
+bool rgi_probe_sees(const rgi_probe *probe, uint32_t mask);
+void rgi_record_by_rules(rgi_probe *probe, const rg_accel *accel, rgi_crossing crossing,
+                         uint32_t primitive);
+void rgi_finish_list(rgi_probe *probe);
+
+/* Takes note of a primitive of `accel` that was tested, without a branch on the outcome. */
+RGI_INLINE void rgi_record(rgi_probe *probe, const rg_accel *accel, rgi_crossing crossing,
+                           uint32_t primitive, rgi_mode mode) {
+  bool in_range = crossing.hit & (crossing.t >= probe->tmin);
+  if (mode == RGI_CLOSEST) {
+    rg_hit hit = {crossing.t, crossing.u, crossing.v, primitive, probe->instance}, ignored;
+    rg_hit *targets[2] = {&ignored, &probe->hit};
+    *targets[in_range & rgi_hit_precedes(&hit, &probe->hit)] = hit;
+  } else if (mode == RGI_ANY) {
+    probe->hit.primitive &= (uint32_t)(in_range & (crossing.t <= probe->hit.t)) - 1;
+  } else if (in_range && crossing.t <= probe->hit.t) {
+    rgi_record_by_rules(probe, accel, crossing, primitive);
+  }
+}
+
+RGI_INLINE void rgi_probe_triangle(rgi_probe *probe, const rg_accel *accel,
+                                   const rgi_cluster *cluster, unsigned lane, rgi_mode mode) {
+  float corners[3][3];
+  rgi_cluster_corners(cluster, lane, probe->frame.axis, corners);
+  rgi_projection projection = rgi_project_triangle(&probe->frame, corners);
+  rgi_crossing crossing;
+  if (RGI_UNLIKELY(rgi_is_in_doubt(&projection))) {
+    float again[3][3]; /* so that the common path keeps its corners in registers */
+    rgi_cluster_corners(cluster, lane, probe->frame.axis, again);
+    crossing = rgi_settle_crossing(&probe->frame, again);
+  } else {
+    crossing = rgi_crossing_at(&projection, probe->frame.direction[2], projection.depth > 0, true);
+  }
+  rgi_record(probe, accel, crossing, rgi_cluster_primitives(cluster)[lane], mode);
+}
+
+/* Writes the ray's results into the batch. */
+RGI_INLINE void rgi_finish_probe(rgi_probe *probe, rgi_batch *batch, rgi_mode mode) {
+  rgi_query query = mode == RGI_CLOSEST ? RGI_FIND_CLOSEST
+                    : mode == RGI_ANY   ? RGI_FIND_ANY
+                                        : batch->query;
+  bool found = probe->hit.primitive != RG_MISS;
+  if (query == RGI_FIND_CLOSEST) {
+    const rg_hit *sources[2] = {&rgi_miss, &probe->hit};
+    batch->hits[probe->ray] = *sources[found];
+  } else if (query == RGI_FIND_ANY) {
+    batch->occluded[probe->ray] = found;
+  } else if (query == RGI_FIND_ALL) {
+    rgi_finish_list(probe);
+  } else {
+    batch->costs[probe->ray] = probe->cost;
+  }
+}

@@ -1,0 +1,118 @@
+#include "api/mesh.h"
+
+#include "api/handle.h"
+#include "api/origin.h"
+#include "base/float_mode.h"
+
+enum { INDICES_A_JOB = 3 << 18 };
+
+static size_t coordinate_bytes(const rg_mesh *mesh) {
+  return mesh->vertices_f64 ? sizeof(double) : sizeof(float);
+}
+
+static size_t stride_of(const rg_mesh *mesh) {
+  return mesh->vertex_stride ? mesh->vertex_stride : 3 * coordinate_bytes(mesh);
+}
+
+typedef struct {
+  const rg_mesh *mesh;
+  atomic_bool failed;
+} index_check;
+
+static void check_some_indices(void *context, size_t job, unsigned worker) {
+  (void)worker;
+  index_check *check = context;
+  const rg_mesh *mesh = check->mesh;
+  size_t end = RGI_MIN((job + 1) * INDICES_A_JOB, 3 * mesh->triangle_count);
+  uint32_t limit = (uint32_t)mesh->vertex_count, beyond = 0;
+  for (size_t i = job * INDICES_A_JOB; i < end; i++) beyond |= mesh->indices[i] >= limit;
+  if (beyond) atomic_store(&check->failed, true);
+}
+
+static rg_status check_indices(const rg_mesh *mesh, const rg_build_options *options) {
+  if (mesh->vertex_count > UINT32_MAX) return RG_OK;
+  index_check check = {.mesh = mesh};
+  size_t count = 3 * mesh->triangle_count;
+  rg_parallel_for(options->threads, options->tasks, (count + INDICES_A_JOB - 1) / INDICES_A_JOB,
+                  check_some_indices, &check);
+  for (size_t i = 0; check.failed && i < count; i++)
+    if (mesh->indices[i] >= mesh->vertex_count)
+      return rg_fail(RG_ERROR_ARGUMENT, "triangle %zu uses vertex %u, but there are only %zu",
+                     i / 3, mesh->indices[i], mesh->vertex_count);
+  return RG_OK;
+}
+
+rg_status rgi_check_mesh(const rg_mesh *mesh, const rg_build_options *options) {
+  if (mesh->vertices && mesh->vertices_f64)
+    return rg_fail(RG_ERROR_ARGUMENT, "give vertices or vertices_f64, not both");
+  if (mesh->vertex_count && !mesh->vertices && !mesh->vertices_f64)
+    return rg_fail(RG_ERROR_ARGUMENT, "vertices is null");
+  size_t size = coordinate_bytes(mesh);
+  if (stride_of(mesh) < 3 * size || stride_of(mesh) % size)
+    return rg_fail(RG_ERROR_ARGUMENT, "vertex_stride %zu is not a multiple of %zu from %zu up",
+                   mesh->vertex_stride, size, 3 * size);
+  if (mesh->indices) return check_indices(mesh, options);
+  if (mesh->triangle_count > mesh->vertex_count / 3)
+    return rg_fail(RG_ERROR_ARGUMENT,
+                   "triangle %zu has no indices, and there are only %zu vertices",
+                   mesh->vertex_count / 3, mesh->vertex_count);
+  return RG_OK;
+}
+
+rg_status rgi_source_of_mesh(const rg_accel *accel, const rg_mesh *mesh, rgi_source *source,
+                             rgi_block *converted) {
+  const double *origin = accel->origin;
+  *converted = (rgi_block){0};
+  *source = (rgi_source){.count = (uint32_t)mesh->triangle_count,
+                         .vertices = (const char *)mesh->vertices,
+                         .stride = stride_of(mesh),
+                         .indices = mesh->indices};
+  if (!mesh->vertices_f64 && origin[0] == 0 && origin[1] == 0 && origin[2] == 0) return RG_OK;
+
+  rg_status status =
+      rgi_allocate(accel->options.allocator, mesh->vertex_count * 3 * sizeof(float), converted);
+  if (status != RG_OK) return status;
+  float *to = converted->data;
+  for (size_t i = 0; i < mesh->vertex_count; i++) {
+    size_t first = i * (source->stride / coordinate_bytes(mesh));
+    for (size_t axis = 0; axis < 3; axis++) {
+      double given =
+          mesh->vertices_f64 ? mesh->vertices_f64[first + axis] : mesh->vertices[first + axis];
+      to[3 * i + axis] = (float)(given - origin[axis]);
+    }
+  }
+  source->vertices = converted->data;
+  source->stride = 3 * sizeof(float);
+  return RG_OK;
+}
+
+static rg_status build_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_options *given) {
+  rg_build_options options = rgi_options_for(accel, given);
+  rg_status status = rgi_check_mesh(mesh, &options);
+  if (status == RG_OK && mesh->masks)
+    status =
+        rgi_allocate(options.allocator, mesh->triangle_count * sizeof(uint32_t), &accel->masks);
+  if (status != RG_OK) return status;
+  if (mesh->masks && accel->masks.data) memcpy(accel->masks.data, mesh->masks, accel->masks.bytes);
+  if (mesh->vertices_f64)
+    rgi_choose_origin(mesh->vertices_f64, mesh->vertex_count, stride_of(mesh), accel->origin);
+
+  rgi_source source;
+  rgi_block converted;
+  status = rgi_source_of_mesh(accel, mesh, &source, &converted);
+  if (status == RG_OK) status = rgi_build_tree(accel, &source, given);
+  rgi_release(options.allocator, &converted);
+  return status;
+}
+
+rg_status rg_build(const rg_mesh *mesh, const rg_build_options *options, rg_accel **accel) {
+  if (!accel) return rg_fail(RG_ERROR_ARGUMENT, "accel is null");
+  *accel = NULL;
+  if (!mesh) return rg_fail(RG_ERROR_ARGUMENT, "mesh is null");
+  rg_accel *built;
+  rgi_float_mode callers = rgi_enter_standard_mode();
+  rg_status status = rgi_create_accel(options, RG_GEOMETRY_TRIANGLES, mesh->triangle_count, &built);
+  if (status == RG_OK) status = build_mesh(built, mesh, options);
+  rgi_restore_mode(callers);
+  return rgi_deliver(status, built, accel);
+}

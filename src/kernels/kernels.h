@@ -1,0 +1,13 @@
+/* Choosing the code for this processor. */
+#pragma once
+
+#include "accel/accel.h"
+
+struct rgi_kernels {
+  const char *isa;
+  unsigned width;
+  const rgi_structure *structures[RG_METHOD_COUNT];
+};
+
+/* The best that the processor runs and RAYGROVE_ISA allows. */
+const rgi_kernels *rgi_choose_kernels(void);
