@@ -51,6 +51,12 @@ RGI_INLINE void vu_store_u16(void *to, vuint a) {
   memcpy(to, &narrow, sizeof narrow);
 }
 
+RGI_INLINE void vu_store_u8(void *to, vuint a) {
+  typedef uint8_t vbyte __attribute__((vector_size(RGI_WIDTH)));
+  vbyte narrow = __builtin_convertvector(a, vbyte);
+  memcpy(to, &narrow, sizeof narrow);
+}
+
 /* 0, 1, 2, ... */
 RGI_INLINE vuint vu_lanes(void) {
   static const uint32_t lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

@@ -1,0 +1,210 @@
+/* Builds a binary tree top down, with clusters for leaves, and has it emitted as wide nodes. Each
+ * step depends only on its own range of references, so threads cannot change the result. */
+#include "accel/cluster_pack.h"
+#include "accel/wide/branch.h"
+#include "accel/wide/split.h"
+#include "accel/wide/wide.h"
+#include "base/pool.h"
+
+/* From this depth on ranges are simply halved, which ends within RGI_WIDE_MAX_DEPTH. */
+enum { DEEPEST_CHOICE = RGI_WIDE_MAX_DEPTH - 30, LEAST_A_JOB = 2048, JOBS_A_THREAD = 16 };
+
+typedef struct {
+  rgi_plan plan;
+  rgi_range range;
+  rgi_branch *branch;
+  size_t first_child; /* among the jobs, once it has been divided */
+} job;
+
+typedef struct {
+  const rgi_source *source;
+  const rg_build_options *options;
+  rgi_references references;
+  float scale, leaf_size;
+  rgi_pool *pools; /* one a worker */
+  job *jobs;
+  size_t *chosen; /* the jobs of the current parallel step */
+  atomic_bool out_of_memory;
+} builder;
+
+static const uint32_t *primitives_of(const builder *build, const rgi_range *range) {
+  return (const uint32_t *)rgi_row(build->references.copies[range->copy], 6) + range->first;
+}
+
+static bool make_leaf(const builder *build, rgi_pool *pool, const rgi_range *range,
+                      rgi_branch *leaf) {
+  if (build->source->boxes) {
+    *leaf = (rgi_branch){.box = range->box, .item = *primitives_of(build, range)};
+    return range->count == 1;
+  }
+  size_t bytes =
+      rgi_pack_cluster(build->source, primitives_of(build, range), range->count, pool->next);
+  *leaf = (rgi_branch){.box = range->box,
+                       .cluster = (const rgi_cluster *)pool->next,
+                       .cluster_units = (uint32_t)(bytes / RGI_CLUSTER_ALIGNMENT)};
+  pool->next += bytes;
+  return bytes > 0;
+}
+
+/* Whether a range that may fit a leaf is so scattered that two leaves could be cheaper. */
+static bool is_scattered(const builder *build, const rgi_range *range) {
+  return build->options->quality != RG_QUALITY_FAST && range->count > 2 &&
+         range->largest * 4 < rgi_size_of(range->box);
+}
+
+static rgi_split choose(const builder *build, const rgi_range *range) {
+  if (range->depth >= DEEPEST_CHOICE || range->count == 2)
+    return (rgi_split){RGI_SPLIT_ANYHOW, 0, 2};
+  return rgi_choose_split(&build->references, range, build->options->quality, build->leaf_size);
+}
+
+static void divide(const builder *build, const rgi_range *range, rgi_split split, bool together,
+                   rgi_range sides[2]) {
+  if (together)
+    rgi_partition_together(&build->references, range, split, build->options, sides);
+  else
+    rgi_partition(&build->references, range, split, sides);
+  /* Rounding can put a plane beside centres that are a hair apart. */
+  if (!sides[0].count || !sides[1].count)
+    rgi_partition(&build->references, range, (rgi_split){.axis = RGI_SPLIT_ANYHOW}, sides);
+}
+
+static void make_inner(rgi_pool *pool, const rgi_range *range, rgi_branch *branch) {
+  *branch = (rgi_branch){.box = range->box, .children = (rgi_branch *)pool->next, .nodes = 1};
+  pool->next += 2 * sizeof *branch;
+}
+
+static bool grow(const builder *build, rgi_pool *pool, const rgi_range *range, rgi_branch *branch,
+                 rgi_plan *plan) {
+  if (!rgi_pool_reserve(pool, RGI_MAX_CLUSTER_BYTES + RGI_CLUSTER_OVERRUN)) return false;
+  bool may_fit = range->count <= RGI_WIDTH, is_chosen = !may_fit || is_scattered(build, range);
+  rgi_split split = is_chosen ? choose(build, range) : (rgi_split){.area_ratio = 1};
+  if (may_fit && !(split.area_ratio < 0.5f) && make_leaf(build, pool, range, branch)) {
+    rgi_plan_leaf(plan);
+    return true;
+  }
+  rgi_range sides[2];
+  rgi_plan plans[2];
+  divide(build, range, is_chosen ? split : choose(build, range), false, sides);
+  make_inner(pool, range, branch);
+  for (int side = 0; side < 2; side++)
+    if (!grow(build, pool, sides + side, branch->children + side, plans + side)) return false;
+  rgi_plan_branch(branch, plans, build->scale, plan);
+  return true;
+}
+
+static void divide_job(builder *build, const job *parent, bool together) {
+  rgi_range sides[2];
+  divide(build, &parent->range, choose(build, &parent->range), together, sides);
+  for (size_t side = 0; side < 2; side++)
+    build->jobs[parent->first_child + side] =
+        (job){.range = sides[side], .branch = parent->branch->children + side};
+}
+
+static void divide_chosen(void *context, size_t index, unsigned worker) {
+  (void)worker;
+  builder *build = context;
+  divide_job(build, build->jobs + build->chosen[index], false);
+}
+
+static void grow_chosen(void *context, size_t index, unsigned worker) {
+  builder *build = context;
+  job *task = build->jobs + build->chosen[index];
+  if (!grow(build, build->pools + worker, &task->range, task->branch, &task->plan))
+    atomic_store(&build->out_of_memory, true);
+}
+
+/* Divides the top of the tree, level by level, until the threads have enough to share. Returns
+ * the number of jobs, or 0 if memory ran out. */
+static size_t divide_top(builder *build, size_t capacity) {
+  const rg_build_options *options = build->options;
+  uint32_t enough = build->references.all.count / (options->threads * JOBS_A_THREAD / 4);
+  size_t count = 1;
+  for (size_t level = 0; level < count;) {
+    size_t chosen = 0;
+    for (size_t end = count; level < end; level++) {
+      job *parent = build->jobs + level;
+      if (parent->range.count <= RGI_MAX(enough, LEAST_A_JOB) || count + 2 > capacity) continue;
+      if (!rgi_pool_reserve(build->pools, 2 * sizeof(rgi_branch))) return 0;
+      make_inner(build->pools, &parent->range, parent->branch);
+      parent->first_child = count;
+      count += 2;
+      if (parent->range.count > build->references.all.count / options->threads / 2 * 3)
+        divide_job(build, parent, true);
+      else
+        build->chosen[chosen++] = level;
+    }
+    rg_parallel_for(options->threads, options->tasks, chosen, divide_chosen, build);
+  }
+  return count;
+}
+
+static bool grow_tree(builder *build, size_t capacity, rgi_branch *root) {
+  job *jobs = build->jobs;
+  jobs[0] = (job){.range = build->references.all, .branch = root};
+  size_t count = divide_top(build, capacity), chosen = 0;
+  /* The largest first, so that the threads end together. */
+  for (size_t i = 0; i < count; i++) {
+    if (jobs[i].first_child) continue;
+    size_t place = chosen++;
+    for (; place && jobs[build->chosen[place - 1]].range.count < jobs[i].range.count; place--)
+      build->chosen[place] = build->chosen[place - 1];
+    build->chosen[place] = i;
+  }
+  rg_parallel_for(build->options->threads, build->options->tasks, chosen, grow_chosen, build);
+  if (!count || build->out_of_memory) return false;
+  for (size_t i = count; i-- > 0;) {
+    if (!jobs[i].first_child) continue;
+    rgi_plan plans[2] = {jobs[jobs[i].first_child].plan, jobs[jobs[i].first_child + 1].plan};
+    rgi_plan_branch(jobs[i].branch, plans, build->scale, &jobs[i].plan);
+  }
+  return true;
+}
+
+static rg_status build_from_references(rg_accel *accel, builder *build) {
+  const rg_build_options *options = build->options;
+  size_t threads = options->threads, capacity = threads > 1 ? 4 * threads * JOBS_A_THREAD : 1;
+  rgi_block shared;
+  rg_status status =
+      rgi_allocate(options->allocator,
+                   threads * sizeof(rgi_pool) + capacity * (sizeof(job) + sizeof(size_t)), &shared);
+  if (status != RG_OK) return status;
+  build->pools = shared.data;
+  build->jobs = (job *)(build->pools + threads);
+  build->chosen = (size_t *)(build->jobs + capacity);
+  size_t block_bytes = RGI_MIN(4096 + 40 * (size_t)build->references.all.count / threads, 4 << 20);
+  for (size_t i = 0; i < threads; i++)
+    build->pools[i] = (rgi_pool){.block_bytes = block_bytes, .allocator = options->allocator};
+
+  rgi_branch root;
+  bool grown = grow_tree(build, capacity, &root);
+  rgi_release(options->allocator, &build->references.memory);
+  status = grown ? rgi_emit_wide(accel, &root, options) : rgi_out_of_memory();
+  for (size_t i = 0; i < threads; i++) rgi_pool_release(build->pools + i);
+  rgi_release(options->allocator, &shared);
+  return status;
+}
+
+rg_status rgi_build_wide(rg_accel *accel, const rgi_source *source, const rg_build_options *given) {
+  rg_build_options options = *given;
+  unsigned most_threads = source->count / (2 * LEAST_A_JOB);
+  options.threads = most_threads > 1 ? RGI_MIN(rg_thread_count(given->threads), most_threads) : 1;
+  builder build = {.source = source,
+                   .options = &options,
+                   .leaf_size = source->boxes     ? 1
+                                : RGI_WIDTH == 16 ? 13
+                                                  : 6};
+  rg_status status = rgi_list_references(source, 0, &options, &build.references);
+  if (status != RG_OK) return status;
+  const rgi_range *all = &build.references.all;
+  accel->bounds = all->box;
+  accel->center = rgi_center_for(all->box);
+  accel->skipped = source->count - all->count;
+  accel->root = RGI_LINK_NONE;
+  if (all->count) {
+    build.scale = 1 / RGI_MAX(rgi_size_of(all->box), 0x1p-120f);
+    status = build_from_references(accel, &build);
+  }
+  rgi_release(options.allocator, &build.references.memory);
+  return status;
+}

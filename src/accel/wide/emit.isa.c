@@ -1,0 +1,132 @@
+/* Writes the wide nodes that the plan chose. Every size is known, so subtrees go straight to their
+ * places, on any threads. */
+#include "accel/wide/branch.h"
+
+enum { MAX_DEFERRED = 1024, LEAST_BYTES_A_JOB = 1 << 17 };
+
+#define EACH_OCTANT 0x11111111U
+
+typedef struct {
+  const rgi_branch *branch;
+  size_t node_offset, cluster_offset;
+} placement;
+
+typedef struct {
+  char *tree;
+  quad center;
+  bool has_items;
+  size_t bytes_a_job; /* smaller subtrees are deferred; 0 defers nothing */
+  placement *deferred;
+  unsigned deferred_count;
+} emitter;
+
+typedef struct {
+  const rgi_branch *branches[RGI_WIDTH];
+  vuint order;
+  unsigned count;
+} cut;
+
+static size_t bytes_of(const rgi_branch *branch) {
+  return branch->nodes * sizeof(rgi_wide_node) +
+         (size_t)branch->cluster_units * RGI_CLUSTER_ALIGNMENT;
+}
+
+/* A full nibble for each octant whose rays meet the first child before the second. */
+static uint32_t first_is_nearer(const rgi_branch *children) {
+  static const uint32_t positive_on[3] = {0x0f0f0f0f, 0x00ff00ff, 0x0000ffff};
+  quad apart =
+      (children[1].box.lo + children[1].box.hi) - (children[0].box.lo + children[0].box.hi);
+  int axis = rgi_longest_axis(q_abs(apart));
+  return positive_on[axis] ^ -(uint32_t)(apart[axis] < 0);
+}
+
+/* `ranks` has, for each octant, the place of this branch's farthest part in the node's order. */
+static void spread(const rgi_branch *branch, unsigned lanes, uint32_t ranks, cut *children) {
+  while (lanes > 1) {
+    unsigned first = branch->shares[lanes - 1], second = lanes - first;
+    uint32_t nearer = first_is_nearer(branch->children);
+    spread(branch->children, first, ranks + (second * EACH_OCTANT & nearer), children);
+    ranks += first * EACH_OCTANT & ~nearer;
+    branch = branch->children + 1;
+    lanes = second;
+  }
+  vuint differs = vu_lanes() * EACH_OCTANT ^ ranks;
+  differs |= differs >> 2;
+  vuint same = ~(differs | differs >> 1) & EACH_OCTANT;
+  children->order |= same * children->count;
+  children->branches[children->count++] = branch;
+}
+
+static uint32_t emit(emitter *out, placement at);
+
+static void emit_node(emitter *out, placement at) {
+  rgi_wide_node *node = (rgi_wide_node *)(out->tree + at.node_offset);
+  unsigned count = at.branch->shares[0];
+  cut children;
+  children.count = 0;
+  children.order = vu_select(m_first(count), vu_splat(0), vu_lanes() * EACH_OCTANT);
+  spread(at.branch, count, 0, &children);
+  node->order = children.order;
+
+  const float *corners[2][RGI_WIDTH];
+  for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
+    const rgi_box *box = &children.branches[RGI_MIN(lane, count - 1)]->box;
+    corners[0][lane] = (const float *)&box->lo;
+    corners[1][lane] = (const float *)&box->hi;
+  }
+  vfloat lo[3], hi[3];
+  v_load_points(corners[0], lo);
+  v_load_points(corners[1], hi);
+  rgi_set_child_boxes(node, lo, hi, count, out->center);
+
+  node->links = vu_splat(RGI_LINK_NONE);
+  at.node_offset += sizeof *node;
+  for (unsigned lane = 0; lane < count; lane++) {
+    at.branch = children.branches[lane];
+    node->links[lane] = emit(out, at);
+    at.node_offset += at.branch->nodes * sizeof *node;
+    at.cluster_offset += (size_t)at.branch->cluster_units * RGI_CLUSTER_ALIGNMENT;
+  }
+}
+
+static uint32_t emit(emitter *out, placement at) {
+  if (rgi_is_leaf(at.branch)) {
+    if (out->has_items) return rgi_link_to_item(at.branch->item);
+    memcpy(out->tree + at.cluster_offset, at.branch->cluster, bytes_of(at.branch));
+    return rgi_link_to(at.cluster_offset, RGI_LINK_CLUSTER);
+  }
+  if (bytes_of(at.branch) < out->bytes_a_job && out->deferred_count < MAX_DEFERRED)
+    out->deferred[out->deferred_count++] = at;
+  else
+    emit_node(out, at);
+  return rgi_link_to(at.node_offset, out->has_items ? RGI_LINK_ITEM_NODE : RGI_LINK_NODE);
+}
+
+static void emit_deferred(void *context, size_t job, unsigned worker) {
+  (void)worker;
+  emitter *out = context;
+  emit_node(out, out->deferred[job]);
+}
+
+rg_status rgi_emit_wide(rg_accel *accel, const rgi_branch *root, const rg_build_options *options) {
+  size_t bytes = bytes_of(root);
+  if (bytes >= RGI_WIDE_MAX_BYTES)
+    return rg_fail(RG_ERROR_LIMIT, "the structure would be larger than the limit of 8 GiB");
+  rg_status status = rgi_allocate(options->allocator, bytes + RGI_CLUSTER_OVERRUN, &accel->tree);
+  if (status != RG_OK) return status;
+  accel->clusters_begin = root->nodes * sizeof(rgi_wide_node);
+  accel->clusters_end = bytes;
+
+  placement deferred[MAX_DEFERRED];
+  emitter out = {.tree = accel->tree.data,
+                 .center = accel->center,
+                 .has_items = accel->geometry != RG_GEOMETRY_TRIANGLES,
+                 .deferred = deferred};
+  if (options->threads > 1)
+    out.bytes_a_job = RGI_MAX(bytes / 4 / RGI_MIN(options->threads, 16), LEAST_BYTES_A_JOB);
+  accel->root = emit(&out, (placement){root, 0, accel->clusters_begin});
+  out.bytes_a_job = 0;
+  rg_parallel_for(options->threads, options->tasks, out.deferred_count, emit_deferred, &out);
+  memset(out.tree + bytes, 0, RGI_CLUSTER_OVERRUN);
+  return RG_OK;
+}

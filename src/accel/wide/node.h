@@ -1,0 +1,70 @@
+/* The wide BVH's layout. accel->tree holds the nodes, each before those below it, and then the
+ * clusters. Each node and cluster has one parent. */
+#pragma once
+
+#include "accel/accel.h"
+#include "geom/slabs.h"
+#include "simd/simd.h"
+
+/* Of the binary tree that the nodes are cut from, so also of the nodes. */
+#define RGI_WIDE_MAX_DEPTH 92
+/* Enough for any depth-first walk, and a whole vector more. */
+#define RGI_WIDE_STACK (RGI_WIDE_MAX_DEPTH * (RGI_WIDTH - 1) + 2 * RGI_WIDTH)
+#define RGI_WIDE_MAX_BYTES ((uint64_t)1 << 33)
+
+/* A link has its kind in three low bits, below half a byte offset or eight times an item. */
+enum {
+  RGI_LINK_NODE,
+  RGI_LINK_CLUSTER,
+  RGI_LINK_ITEM_NODE, /* a node in a tree of items */
+  RGI_LINK_ITEM,
+  RGI_LINK_NONE,
+};
+
+RGI_INLINE unsigned rgi_link_kind(uint32_t link) { return link & 7; }
+RGI_INLINE size_t rgi_link_offset(uint32_t link) { return (size_t)(link & ~7U) * 2; }
+RGI_INLINE uint32_t rgi_link_item(uint32_t link) { return link >> 3; }
+RGI_INLINE uint32_t rgi_link_to(size_t offset, unsigned kind) {
+  return (uint32_t)(offset / 2) | kind;
+}
+RGI_INLINE uint32_t rgi_link_to_item(uint32_t item) { return item << 3 | RGI_LINK_ITEM; }
+
+/* Children fill the first lanes. The rest have RGI_LINK_NONE and a box that nothing meets. */
+typedef struct {
+  vfloat planes[3][2]; /* low and high, relative to accel->center and padded */
+  vuint links;
+  /* Nibble n of lane i names the child that comes i-th, from far to near, for rays whose
+   * direction is negative on the axes in the bits of n. */
+  vuint order;
+} rgi_wide_node;
+
+RGI_INLINE const rgi_wide_node *rgi_wide_node_at(const rg_accel *accel, uint32_t link) {
+  return (const rgi_wide_node *)((const char *)accel->tree.data + rgi_link_offset(link));
+}
+
+/* The children's boxes, relative to accel->center. They hold the primitives with room to spare. */
+RGI_INLINE void rgi_get_child_boxes(const rgi_wide_node *node, vfloat lo[3], vfloat hi[3]) {
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    lo[axis] = node->planes[axis][0];
+    hi[axis] = node->planes[axis][1];
+  }
+}
+
+/* Stores the tight boxes of the first `count` children, with the pads of rgi_padded_box. */
+RGI_INLINE void rgi_set_child_boxes(rgi_wide_node *node, const vfloat lo[3], const vfloat hi[3],
+                                    unsigned count, quad center) {
+  vfloat reach[3];
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    reach[axis] = v_max(v_abs(lo[axis] - center[axis]), v_abs(hi[axis] - center[axis]));
+  }
+  vfloat cross_pad = v_max3(reach[0], reach[1], reach[2]) * RGI_CROSS_PAD;
+  vmask used = m_first(count);
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    vfloat pad = reach[axis] * RGI_AXIS_PAD + cross_pad;
+    node->planes[axis][0] = v_select(used, lo[axis] - center[axis] - pad, v_splat(INFINITY));
+    node->planes[axis][1] = v_select(used, hi[axis] - center[axis] + pad, v_splat(-INFINITY));
+  }
+}

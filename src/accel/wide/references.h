@@ -1,0 +1,78 @@
+/* What the builder sorts: a box for each primitive, or for each piece of a split triangle. */
+#pragma once
+
+#include "accel/accel.h"
+#include "simd/simd.h"
+
+/* Rows 0 to 2 hold the low bounds and 3 to 5 the negated high ones, so that one minimum grows a
+ * box on all sides. The last row holds the bits of the primitive's number. */
+enum { RGI_BOUND_ROWS = 6, RGI_ROWS = 7 };
+
+typedef struct {
+  float *data;
+  size_t pitch;
+} rgi_rows;
+
+RGI_INLINE float *rgi_row(rgi_rows rows, size_t row) { return rows.data + row * rows.pitch; }
+
+/* Some references, side by side in one of two copies of the rows. */
+typedef struct {
+  rgi_box box;
+  float largest; /* rgi_sizes of the largest among them */
+  uint32_t first, count;
+  uint16_t copy, depth;
+} rgi_range;
+
+typedef struct {
+  rgi_block memory;
+  rgi_rows copies[2];
+  rgi_range all;
+} rgi_references;
+
+/* The sum of a box's sides: unlike its area, this shows long thin triangles for what they are. */
+RGI_INLINE vfloat rgi_sizes(const vfloat bounds[RGI_BOUND_ROWS]) {
+  return -((bounds[0] + bounds[3]) + (bounds[1] + bounds[4]) + (bounds[2] + bounds[5]));
+}
+
+RGI_INLINE float rgi_size_of(rgi_box box) {
+  quad sides = box.hi - box.lo;
+  return sides[0] + sides[1] + sides[2];
+}
+
+/* The box and the negated largest size of some references, lane by lane. */
+typedef struct {
+  vfloat least[RGI_ROWS];
+} rgi_summary;
+
+RGI_INLINE rgi_summary rgi_empty_summary(void) {
+  rgi_summary summary;
+  RGI_UNROLL
+  for (int row = 0; row < RGI_ROWS; row++) summary.least[row] = v_splat(INFINITY);
+  return summary;
+}
+
+RGI_INLINE void rgi_summarize(rgi_summary *summary, vmask lanes, const vfloat *bounds) {
+  RGI_UNROLL
+  for (int row = 0; row < RGI_BOUND_ROWS; row++) {
+    summary->least[row] = v_min_where(lanes, bounds[row], summary->least[row]);
+  }
+  summary->least[6] = v_min_where(lanes, -rgi_sizes(bounds), summary->least[6]);
+}
+
+RGI_INLINE void rgi_describe_range(rgi_range *range, const rgi_summary *summary) {
+  const vfloat *least = summary->least;
+  range->box.lo = v_least_of_each(least[0], least[1], least[2], least[6]);
+  range->box.hi = -v_least_of_each(least[3], least[4], least[5], least[6]);
+  range->largest = range->box.hi[3];
+}
+
+RGI_INLINE void rgi_extend_range(rgi_range *range, const rgi_range *more) {
+  range->box = rgi_box_union(range->box, more->box);
+  range->largest = RGI_MAX(range->largest, more->largest);
+  range->count += more->count;
+}
+
+/* Lists the primitives that are not skipped, leaving room for `spare` more references. */
+#define rgi_list_references RGI_PER_ISA(rgi_list_references)
+rg_status rgi_list_references(const rgi_source *source, size_t spare,
+                              const rg_build_options *options, rgi_references *references);

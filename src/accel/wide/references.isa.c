@@ -1,0 +1,108 @@
+#include "accel/wide/references.h"
+
+#include "accel/cluster_pack.h"
+
+enum { PRIMITIVES_A_JOB = 1 << 15 };
+
+typedef struct {
+  const rgi_source *source;
+  rgi_rows rows;
+  rgi_range *parts;
+} listing;
+
+/* Returns the lanes that are not skipped. */
+RGI_INLINE vmask bound_triangles(const rgi_source *source, vuint numbers, unsigned count,
+                                 vfloat bounds[RGI_BOUND_ROWS]) {
+  uint32_t triangles[RGI_WIDTH];
+  vfloat corners[3][3];
+  vu_store(triangles, numbers);
+  rgi_load_triangles(source, triangles, count, corners);
+  vmask kept = m_first(count);
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    bounds[axis] = v_min3(corners[0][axis], corners[1][axis], corners[2][axis]);
+    bounds[axis + 3] = -v_max3(corners[0][axis], corners[1][axis], corners[2][axis]);
+    RGI_UNROLL
+    for (int i = 0; i < 3; i++) {
+      kept = m_and(kept, v_less_equal(v_abs(corners[i][axis]), v_splat(RG_MAX_COORDINATE)));
+    }
+  }
+  return kept;
+}
+
+static vmask bound_items(const rgi_source *source, uint32_t first, unsigned count,
+                         float bounds[RGI_BOUND_ROWS][RGI_WIDTH]) {
+  unsigned kept = 0;
+  for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
+    rgi_box box = rgi_empty_box();
+    if (lane < count) kept |= (unsigned)rgi_source_box(source, first + lane, &box) << lane;
+    for (int axis = 0; axis < 3; axis++) {
+      bounds[axis][lane] = box.lo[axis];
+      bounds[axis + 3][lane] = -box.hi[axis];
+    }
+  }
+  return m_from_bits(kept);
+}
+
+static void list_some(void *context, size_t job, unsigned worker) {
+  (void)worker;
+  const listing *list = context;
+  const rgi_source source = *list->source;
+  const rgi_rows rows = list->rows;
+  uint32_t first = (uint32_t)job * PRIMITIVES_A_JOB, listed = first;
+  uint32_t end = RGI_MIN(first + PRIMITIVES_A_JOB, source.count);
+  rgi_summary summary = rgi_empty_summary();
+  for (uint32_t at = first; at < end; at += RGI_WIDTH) {
+    unsigned count = RGI_MIN(end - at, RGI_WIDTH);
+    vfloat values[RGI_ROWS];
+    vmask kept;
+    values[6] = (vfloat)(vu_lanes() + at);
+    if (source.boxes) {
+      float bounds[RGI_BOUND_ROWS][RGI_WIDTH];
+      kept = bound_items(&source, at, count, bounds);
+      RGI_UNROLL
+      for (int row = 0; row < RGI_BOUND_ROWS; row++) values[row] = v_load(bounds[row]);
+    } else if (count == RGI_WIDTH) {
+      kept = bound_triangles(&source, vu_lanes() + at, RGI_WIDTH, values);
+    } else {
+      kept = bound_triangles(&source, vu_lanes() + at, count, values);
+    }
+    rgi_summarize(&summary, kept, values);
+    vuint picks = vu_compress(kept, vu_lanes());
+    RGI_UNROLL
+    for (int row = 0; row < RGI_ROWS; row++) {
+      v_store(rgi_row(rows, row) + listed, v_permute(values[row], picks));
+    }
+    listed += m_count(kept);
+  }
+  list->parts[job] = (rgi_range){.first = first, .count = listed - first};
+  rgi_describe_range(list->parts + job, &summary);
+}
+
+rg_status rgi_list_references(const rgi_source *source, size_t spare,
+                              const rg_build_options *options, rgi_references *references) {
+  /* An odd number of cache lines, so that the rows fall into different cache sets. */
+  size_t pitch = ((source->count + spare + RGI_WIDTH + 15) / 16 | 1) * 16;
+  if (pitch > 4096) pitch = (pitch | 1023) + 1 + 80;
+  size_t jobs = ((size_t)source->count + PRIMITIVES_A_JOB - 1) / PRIMITIVES_A_JOB;
+  size_t copy_floats = RGI_ROWS * pitch;
+  rg_status status =
+      rgi_allocate(options->allocator, 2 * copy_floats * sizeof(float) + jobs * sizeof(rgi_range),
+                   &references->memory);
+  if (status != RG_OK) return status;
+  float *data = references->memory.data;
+  references->copies[0] = (rgi_rows){data, pitch};
+  references->copies[1] = (rgi_rows){data + copy_floats, pitch};
+  listing list = {source, references->copies[0], (rgi_range *)(data + 2 * copy_floats)};
+  rg_parallel_for(options->threads, options->tasks, jobs, list_some, &list);
+
+  rgi_range *all = &references->all;
+  *all = (rgi_range){.box = rgi_empty_box()};
+  for (const rgi_range *part = list.parts; part < list.parts + jobs; part++) {
+    for (int row = 0; part->first != all->count && row < RGI_ROWS; row++)
+      memmove(rgi_row(list.rows, row) + all->count, rgi_row(list.rows, row) + part->first,
+              part->count * sizeof(float));
+    rgi_extend_range(all, part);
+  }
+  return RG_OK;
+}

@@ -1,0 +1,48 @@
+/* The wide BVH as a structure: which way a batch is traced, and its description. */
+#include "accel/wide/wide.h"
+
+#include "accel/probe.h"
+#include "accel/survey.h"
+#include "accel/wide/node.h"
+
+enum { FEWEST_FOR_ROUNDS = 6 };
+
+static void trace(const rg_accel *accel, rgi_batch *batch) {
+  if (batch->count < FEWEST_FOR_ROUNDS || batch->query == RGI_FIND_COST)
+    rgi_trace_singly(accel, batch);
+  else
+    rgi_trace_in_rounds(accel, batch, 0, batch->count);
+}
+
+static void survey_link(const rg_accel *accel, rgi_survey *survey, uint32_t link, rgi_box box,
+                        unsigned depth) {
+  unsigned kind = rgi_link_kind(link);
+  if (kind == RGI_LINK_NONE || depth > survey->max_depth) return;
+  if (kind == RGI_LINK_CLUSTER || kind == RGI_LINK_ITEM) {
+    size_t held =
+        kind == RGI_LINK_ITEM ? 1 : rgi_cluster_at(accel, rgi_link_offset(link))->triangle_count;
+    rgi_survey_box(survey, box, depth, true, held);
+    return;
+  }
+  rgi_survey_box(survey, box, depth, false, 0);
+  const rgi_wide_node *node = rgi_wide_node_at(accel, link);
+  vfloat lo[3], hi[3];
+  rgi_get_child_boxes(node, lo, hi);
+  for (int lane = 0; lane < RGI_WIDTH; lane++) {
+    rgi_box child = {{lo[0][lane], lo[1][lane], lo[2][lane]},
+                     {hi[0][lane], hi[1][lane], hi[2][lane]}};
+    survey_link(accel, survey, node->links[lane], child, depth + 1);
+  }
+}
+
+static void survey_tree(const rg_accel *accel, rgi_survey *survey) {
+  for (int axis = 0; axis < 3; axis++) survey->shift[axis] += accel->center[axis];
+  rgi_box bounds = {accel->bounds.lo - accel->center, accel->bounds.hi - accel->center};
+  survey_link(accel, survey, accel->root, bounds, 0);
+}
+
+const rgi_structure RGI_PER_ISA(rgi_wide) = {.holds_items = true,
+                                             .build = rgi_build_wide,
+                                             .trace = trace,
+                                             .probe = rgi_probe_wide,
+                                             .survey = survey_tree};
