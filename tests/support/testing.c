@@ -163,14 +163,19 @@ size_t assert_same_answers(const rg_accel *accel, const rg_accel *reference, con
   return hits;
 }
 
-size_t assert_matches_brute(const rg_accel *accel, const test_mesh *mesh, const rg_ray *rays,
-                            size_t count) {
+rg_accel *build_brute(const rg_mesh *mesh) {
   const char *isa = rg_isa_name();
-  rg_mesh view = mesh_view(mesh);
   rg_accel *brute;
   select_isa(isas[0]);
-  assert_ok(rg_build(&view, &(rg_build_options){.method = RG_BRUTE}, &brute));
+  assert_ok(rg_build(mesh, &(rg_build_options){.method = RG_BRUTE}, &brute));
   select_isa(isa);
+  return brute;
+}
+
+size_t assert_matches_brute(const rg_accel *accel, const test_mesh *mesh, const rg_ray *rays,
+                            size_t count) {
+  rg_mesh view = mesh_view(mesh);
+  rg_accel *brute = build_brute(&view);
   size_t hits = assert_same_answers(accel, brute, rays, count, NULL);
   rg_free(brute);
   return hits;

@@ -48,6 +48,8 @@ bool select_isa(const char *isa);
 /* The build options of the running variant. */
 rg_build_options variant_options(void **state);
 rg_accel *build_variant(void **state, const test_mesh *mesh);
+/* RG_BRUTE, with the widest kernels. */
+rg_accel *build_brute(const rg_mesh *mesh);
 
 /* ---- Comparing */
 
@@ -58,7 +60,7 @@ void assert_same_hits(const rg_ray *rays, const rg_hit *actual, const rg_hit *ex
  * each other. Returns how many rays hit. */
 size_t assert_same_answers(const rg_accel *accel, const rg_accel *reference, const rg_ray *rays,
                            size_t count, const rg_query_options *options);
-/* The same against RG_BRUTE, built from `mesh` with the widest kernels. */
+/* The same against RG_BRUTE. */
 size_t assert_matches_brute(const rg_accel *accel, const test_mesh *mesh, const rg_ray *rays,
                             size_t count);
 
