@@ -43,3 +43,16 @@ need_python_tools() {
   fi
   PATH=$PWD/.venv/bin:$PATH
 }
+
+embree_prefix=${EMBREE_PREFIX:-${XDG_CACHE_HOME:-$HOME/.cache}/raygrove/embree}
+
+# Fetches Embree from conda-forge, unless it is there. Fails if it cannot be had.
+need_embree() {
+  [[ -d $embree_prefix/include/embree4 ]] && return
+  if [[ -n ${EMBREE_PREFIX:-} ]] || ! command -v micromamba >/dev/null; then
+    echo "Embree 4 is not in $embree_prefix. Set EMBREE_PREFIX, or install micromamba." >&2
+    return 1
+  fi
+  echo "Fetching Embree 4.4.1 from conda-forge into $embree_prefix" >&2
+  micromamba create --yes --quiet --prefix "$embree_prefix" --channel conda-forge embree=4.4.1 >&2
+}

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-extern const rgi_kernels rgi_kernels_portable, rgi_kernels_avx2, rgi_kernels_avx512;
+extern const rgi_kernels rgi_kernels_portable, rgi_kernels_neon, rgi_kernels_avx2,
+    rgi_kernels_avx512;
 
 /* Whether RAYGROVE_ISA leaves room for kernels of this rank. */
 static inline bool is_allowed(const char *isa) {
@@ -24,6 +25,8 @@ const rgi_kernels *rgi_choose_kernels(void) {
                 __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
   if (avx512 && is_allowed("avx512")) return &rgi_kernels_avx512;
   if (avx2 && is_allowed("avx2")) return &rgi_kernels_avx2;
+#elif defined(__aarch64__)
+  if (is_allowed("neon")) return &rgi_kernels_neon;
 #endif
   return &rgi_kernels_portable;
 }

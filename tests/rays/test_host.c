@@ -127,11 +127,11 @@ static void a_failed_update_changes_nothing(void **state) {
 
 /* The control bits, without the flags that any arithmetic raises. */
 #ifdef __x86_64__
-enum { FLUSH_DENORMALS = 0x8040 };
+enum { UNUSUAL_MODE = 0xc040 }; /* flushes, rounds up, and traps on everything */
 static unsigned float_mode(void) { return _mm_getcsr() & ~0x3fu; }
 static void set_float_mode(unsigned mode) { _mm_setcsr(mode); }
 #elif defined(__aarch64__)
-enum { FLUSH_DENORMALS = 1 << 24 };
+enum { UNUSUAL_MODE = 1 << 24 | 1 << 22 }; /* flushes and rounds up */
 static unsigned float_mode(void) {
   uint64_t mode;
   __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
@@ -141,29 +141,37 @@ static void set_float_mode(unsigned mode) {
   __asm__ volatile("msr fpcr, %0" ::"r"((uint64_t)mode));
 }
 #else
-enum { FLUSH_DENORMALS = 0 };
+enum { UNUSUAL_MODE = FE_UPWARD };
 static unsigned float_mode(void) { return (unsigned)fegetround(); }
 static void set_float_mode(unsigned mode) { fesetround((int)mode); }
 #endif
 
-/* Hosts that also use Embree or audio code flush denormals. */
-static void the_float_mode_stays_as_it_was(void **state) {
-  enum { RAYS = 300 };
+/* Hosts flush denormals for Embree or audio, and simulation codes trap on invalid operations. */
+static void the_float_mode_neither_matters_nor_changes(void **state) {
+  enum { RAYS = 5000 };
   test_random random = {3};
-  test_mesh mesh = random_scene(2, 300, &random);
+  test_mesh mesh = random_scene(1, 100, &random);
+  mesh_scale(&mesh, 0x1p-50, 0);
   rg_ray *rays = new_mixed_rays(RAYS, &mesh, &random);
+  mesh_add_triangle(&mesh, (float[]){0, 0, 0, 1, 0, 0, 0, 1, NAN});
+  rg_accel *accel = build_variant(state, &mesh);
+  rg_hit *expected = new_hits(accel, rays, RAYS, NULL);
+  rg_free(accel);
+
   const unsigned usual = float_mode();
-  for (int flush = 0; flush < 2; flush++) {
-    unsigned mode = flush ? usual | FLUSH_DENORMALS : usual;
-    set_float_mode(mode);
-    rg_accel *accel = build_variant(state, &mesh);
-    assert_int_equal(float_mode(), mode);
-    assert_matches_brute(accel, &mesh, rays, RAYS);
-    assert_int_equal(float_mode(), mode);
-    rg_free(accel);
-  }
+  set_float_mode(UNUSUAL_MODE);
+  const unsigned unusual = float_mode();
+  accel = build_variant(state, &mesh);
+  rg_hit *hits = new_hits(accel, rays, RAYS, &(rg_query_options){.threads = 2});
+  rg_hit single = closest_hit(accel, rays[0]);
+  const unsigned afterwards = float_mode();
   set_float_mode(usual);
-  free(rays);
+
+  assert_int_equal(afterwards, unusual);
+  assert_same_hits(rays, hits, expected, RAYS);
+  assert_same_hits(rays, &single, expected, 1);
+  free(hits), free(expected), free(rays);
+  rg_free(accel);
   mesh_free(&mesh);
 }
 
@@ -171,7 +179,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(memory_comes_from_the_host_and_is_reported),
       cmocka_unit_test(a_failed_allocation_leaks_nothing),
-      cmocka_unit_test(the_float_mode_stays_as_it_was),
+      cmocka_unit_test(the_float_mode_neither_matters_nor_changes),
   };
   const struct CMUnitTest object_tests[] = {
       cmocka_unit_test(nor_does_one_among_spheres_and_instances),

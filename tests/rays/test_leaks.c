@@ -52,8 +52,9 @@ static void check_batch(const rg_accel *accel, const rg_ray *rays, bool inside) 
   for (size_t i = 0; i < BATCH; i++) {
     bool hit = hits[i].primitive != RG_MISS;
     if (counts[i] % 2 == inside && occluded[i] == hit && (hit || !counts[i])) continue;
-    fail_msg("ray %zu from %s: hit %d, occluded %d, %u crossings", i, inside ? "inside" : "outside",
-             hit, occluded[i], counts[i]);
+    print_ray(rays, i);
+    fail_msg("from %s: hit %d, occluded %d, %u crossings", inside ? "inside" : "outside", hit,
+             occluded[i], counts[i]);
   }
 }
 

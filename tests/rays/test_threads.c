@@ -96,7 +96,7 @@ static bool repeats_answers(const workload *work, const rg_accel *accel, size_t 
   bool same = rg_intersect(accel, work->rays, hits, count, &options) == RG_OK &&
               rg_count(accel, work->rays, counts, count, &options) == RG_OK &&
               rg_occluded(accel, work->rays, occluded, count, &options) == RG_OK &&
-              memcmp((const void *)hits, (const void *)work->hits, count * sizeof *hits) == 0 &&
+              same_hits(hits, work->hits, count) &&
               memcmp(counts, work->counts, count * sizeof *counts) == 0;
   for (size_t i = 0; i < count; i++) same &= occluded[i] == (hits[i].primitive != RG_MISS);
   free(hits), free(counts), free(occluded);

@@ -1,6 +1,8 @@
 #include "support/rays.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 rg_ray make_ray(float x, float y, float z, float dx, float dy, float dz) {
   return (rg_ray){{x, y, z}, 0, {dx, dy, dz}, INFINITY};
@@ -95,4 +97,26 @@ void camera_rays(rg_ray *rays, size_t side, size_t tile, test_camera camera) {
       rays[i].direction[axis] = (float)(ahead[axis] + (camera.parallel ? 0 : across));
     }
   }
+}
+
+bool same_hits(const rg_hit *a, const rg_hit *b, size_t count) {
+  return memcmp((const char *)a, (const char *)b, count * sizeof *a) == 0;
+}
+
+static void print_hit(const char *label, rg_hit hit) {
+  (void)fprintf(stderr, "%s: t %.9g (%a), u %a, v %a, primitive %d, instance %d\n", label, hit.t,
+                hit.t, hit.u, hit.v, (int)hit.primitive, (int)hit.instance);
+}
+
+void print_ray(const rg_ray *rays, size_t index) {
+  const rg_ray *ray = rays + index;
+  (void)fprintf(stderr, "ray %zu: {{%a, %a, %a}, %a, {%a, %a, %a}, %a}\n", index, ray->origin[0],
+                ray->origin[1], ray->origin[2], ray->tmin, ray->direction[0], ray->direction[1],
+                ray->direction[2], ray->tmax);
+}
+
+void print_difference(const rg_ray *rays, size_t index, rg_hit actual, rg_hit expected) {
+  print_ray(rays, index);
+  print_hit("  actual", actual);
+  print_hit("expected", expected);
 }

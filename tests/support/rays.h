@@ -26,3 +26,9 @@ typedef struct {
 /* A square picture of side * side rays, in square tiles whose width divides `side`. With
  * tile == side it comes in scanlines. */
 void camera_rays(rg_ray *rays, size_t side, size_t tile, test_camera camera);
+
+/* Bit for bit. */
+bool same_hits(const rg_hit *a, const rg_hit *b, size_t count);
+/* These print to standard error, exactly. */
+void print_ray(const rg_ray *rays, size_t index);
+void print_difference(const rg_ray *rays, size_t index, rg_hit actual, rg_hit expected);

@@ -81,25 +81,10 @@ rg_accel *build_variant(void **state, const test_mesh *mesh) {
   return accel;
 }
 
-static void print_ray(const rg_ray *rays, size_t index) {
-  const rg_ray *ray = rays + index;
-  print_error("ray %zu: {{%a, %a, %a}, %a, {%a, %a, %a}, %a}\n", index, ray->origin[0],
-              ray->origin[1], ray->origin[2], ray->tmin, ray->direction[0], ray->direction[1],
-              ray->direction[2], ray->tmax);
-}
-
-static void print_hit(const char *label, rg_hit hit) {
-  print_error("%s: t %.9g (%a), u %a, v %a, primitive %d, instance %d\n", label, hit.t, hit.t,
-              hit.u, hit.v, (int)hit.primitive, (int)hit.instance);
-}
-
 static void assert_same_hit(const char *query, const rg_ray *rays, size_t index, rg_hit actual,
                             rg_hit expected) {
-  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are what must match */
-  if (memcmp(&actual, &expected, sizeof actual) == 0) return;
-  print_ray(rays, index);
-  print_hit("  actual", actual);
-  print_hit("expected", expected);
+  if (same_hits(&actual, &expected, 1)) return;
+  print_difference(rays, index, actual, expected);
   fail_msg("%s differs", query);
 }
 
