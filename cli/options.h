@@ -69,6 +69,8 @@ typedef struct {
 /* Parses argv, whose first element is the command's name, and runs the command or its --help. */
 rg_status run_command(const command_entry *command, int argc, char **argv);
 
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
 /* Returns from the calling function if `call` fails. */
 #define TRY(call)                                                                                  \
   do {                                                                                             \
