@@ -38,7 +38,7 @@ RG_API void rg_output_discard(rg_output *output);
 /* Red, green, blue and alpha, in exactly one of the two arrays. */
 typedef struct rg_image {
   uint32_t width, height;
-  uint8_t *bytes; /* PNG, JPEG, TGA, BMP: as stored, so sRGB where the image is a colour */
+  uint8_t *bytes; /* PNG, JPEG, TGA: as stored, so sRGB where the image is a colour */
   float *floats;  /* HDR, EXR, PFM: linear and finite */
 } rg_image;
 
@@ -134,13 +134,13 @@ RG_API rg_material rg_default_material(void);
 /* Every array but `vertices` and `indices` may be null. */
 typedef struct rg_scene_mesh {
   size_t vertex_count, triangle_count;
-  double *vertices;             /* x, y, z */
-  uint32_t *indices;            /* three a triangle, in the file's order */
-  float *normals;               /* three a vertex, of any length; zero where a vertex has none */
-  float *tangents;              /* four a vertex: the bitangent is cross(normal, xyz) * w */
-  float *uvs[2];                /* two a vertex */
-  float *colors;                /* four a vertex, linear; they multiply base_color and alpha */
-  uint32_t material;            /* in rg_scene.materials, or RG_NONE */
+  double *vertices;  /* x, y, z */
+  uint32_t *indices; /* three a triangle, in the file's order */
+  float *normals;    /* three a vertex, of any length; zero where a vertex has none */
+  float *tangents;   /* four a vertex: the bitangent is cross(normal, xyz) * w; or zero */
+  float *uvs[2];     /* two a vertex */
+  float *colors;     /* four a vertex, linear; they multiply base_color and alpha */
+  uint32_t material; /* in rg_scene.materials, or RG_NONE */
   uint32_t *triangle_materials; /* one a triangle, in place of `material` */
 } rg_scene_mesh;
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian packages that each job needs, and the function that installs them. Source this file.
 
-build_packages=(gcc libc6-dev cmake make pkg-config libcjson-dev libassimp-dev libstb-dev
+build_packages=(gcc libc6-dev cmake make pkg-config libcjson-dev libassimp-dev libpng-dev libjpeg-dev
   libopenexr-dev)
 test_packages=(libcmocka-dev assimp-testmodels libopenmpi-dev openmpi-bin locales
   python3 python3-dev python3-venv)

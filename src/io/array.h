@@ -36,6 +36,13 @@ static inline void *rgi_array_add(rgi_array *array, size_t count, size_t item_si
   return (char *)array->items + (array->count - count) * item_size;
 }
 
+/* Adds one item of `count` floats. */
+static inline bool rgi_array_add_floats(rgi_array *array, const double *values, size_t count) {
+  float *item = rgi_array_add(array, 1, count * sizeof *item);
+  for (size_t i = 0; item && i < count; i++) item[i] = (float)values[i];
+  return item != NULL;
+}
+
 /* Adds zeroed items until there are `count`. */
 bool rgi_array_pad(rgi_array *array, size_t count, size_t item_size);
 

@@ -1,4 +1,4 @@
-/* Numbers in text and in bytes. The locale changes nothing. */
+/* Words and numbers in text, and numbers in bytes. The locale changes nothing. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,6 +18,18 @@ static inline char *rgi_skip_blanks(const char *text) {
 static inline char *rgi_skip_word(const char *text) {
   while ((unsigned char)*text > ' ') text++;
   return (char *)text;
+}
+
+static inline int rgi_lower_case(char c) { return c | ((unsigned char)(c - 'A') < 26) << 5; }
+
+/* Moves past `keyword`, in either case, and the blanks after it, if it is the next word. */
+static inline bool rgi_take_keyword(char **text, const char *keyword) {
+  char *at = *text;
+  for (; *keyword; keyword++, at++)
+    if (rgi_lower_case(*at) != rgi_lower_case(*keyword)) return false;
+  if ((unsigned char)*at > ' ') return false;
+  *text = rgi_skip_blanks(at);
+  return true;
 }
 
 /* Reads the decimal number, "inf" or "nan" at the very start of `text`, correctly rounded.

@@ -108,6 +108,12 @@ size_t rgi_stream_fill(rgi_stream *stream, size_t wanted) {
   return unread;
 }
 
+void *rgi_stream_take_buffer(rgi_stream *stream) {
+  void *buffer = stream->buffer;
+  stream->buffer = NULL;
+  return buffer;
+}
+
 static void begin_utf16(rgi_stream *stream) {
   rgi_transcoder *from = malloc(sizeof *from);
   if (from) from->converter = iconv_open("UTF-8", "UTF-16");

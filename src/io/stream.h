@@ -31,6 +31,9 @@ void rgi_stream_close(rgi_stream *stream);
  * how many there are. Earlier pointers into the buffer become invalid. */
 size_t rgi_stream_fill(rgi_stream *stream, size_t wanted);
 
+/* Hands over the memory that stream->at points into. Only closing the stream may follow. */
+void *rgi_stream_take_buffer(rgi_stream *stream);
+
 /* Whether `wanted` bytes lie at stream->at. */
 static inline bool rgi_stream_has(rgi_stream *stream, size_t wanted) {
   return (size_t)(stream->end - stream->at) >= wanted || rgi_stream_fill(stream, wanted) >= wanted;

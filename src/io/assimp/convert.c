@@ -1,0 +1,208 @@
+/* Meshes, nodes, cameras and lights. */
+#include "io/assimp/convert.h"
+
+#include "io/faces.h"
+
+#include <assimp/cimport.h>
+#include <assimp/config.h>
+#include <assimp/postprocess.h>
+#include <string.h>
+
+typedef struct {
+  rgi_loader *loader;
+  const struct aiScene *source;
+  uint32_t first_mesh;
+  rg_box_f64 bounds; /* of the placed meshes, roughly */
+} converter;
+
+/* A copy of `count` items of `width` floats, from items of `stride`. */
+static float *copy_floats(const void *source, size_t count, size_t stride, size_t width,
+                          rg_status *status) {
+  float *copy = source ? rgi_new_zeroed(count, width * sizeof(float)) : NULL;
+  if (source && !copy) *status = RG_ERROR_MEMORY;
+  for (size_t i = 0; copy && i < count * width; i++)
+    copy[i] = (float)((const ai_real *)source)[i / width * stride + i % width];
+  return copy;
+}
+
+static rg_status copy_attributes(rg_scene *scene, const struct aiMesh *source,
+                                 rg_scene_mesh *mesh) {
+  rg_status status = RG_OK;
+  size_t count = mesh->vertex_count;
+  mesh->normals = copy_floats(source->mNormals, count, 3, 3, &status);
+  for (int set = 0; set < 2; set++) {
+    mesh->uvs[set] = copy_floats(source->mTextureCoords[set], count, 3, 2, &status);
+    for (size_t i = 0; mesh->uvs[set] && i < count; i++)
+      mesh->uvs[set][2 * i + 1] = 1 - mesh->uvs[set][2 * i + 1];
+  }
+  mesh->colors = copy_floats(source->mColors[0], count, 4, 4, &status);
+  if (mesh->colors) rgi_linearize_colors(mesh->colors, count);
+  if (!status && mesh->colors && mesh->material == RG_NONE)
+    status = rgi_add_white_material(scene, &mesh->material);
+  return status;
+}
+
+static rg_status add_mesh(rgi_loader *loader, const struct aiMesh *source, uint32_t material) {
+  rg_scene_mesh mesh = {.vertex_count = source->mNumVertices, .material = material};
+  mesh.vertices = rgi_new_zeroed(mesh.vertex_count, sizeof(double[3]));
+  rg_status status = mesh.vertices ? RG_OK : RG_ERROR_MEMORY;
+  for (size_t i = 0; mesh.vertices && i < 3 * mesh.vertex_count; i++)
+    mesh.vertices[i] = ((const ai_real *)source->mVertices)[i];
+  if (!status && !loader->geometry_only) status = copy_attributes(loader->scene, source, &mesh);
+  rgi_faces faces = {0};
+  for (const struct aiFace *face = source->mFaces;
+       face < source->mFaces + source->mNumFaces && !status; face++)
+    status = face->mNumIndices >= 3 ? rgi_faces_add(&faces, face->mIndices, face->mNumIndices)
+                                    : rgi_warn(loader, "points and lines are left out");
+  if (!status) status = rgi_faces_finish(&faces, &mesh);
+  if (!status) status = rgi_scene_adopt_mesh(loader->scene, &mesh);
+  rgi_faces_free(&faces);
+  rgi_mesh_free(&mesh);
+  return status;
+}
+
+static rg_status add_meshes(rgi_loader *loader, const struct aiScene *source) {
+  uint32_t *materials = rgi_new_zeroed(source->mNumMaterials, sizeof *materials);
+  rg_status status = materials ? RG_OK : RG_ERROR_MEMORY;
+  for (unsigned i = 0; i < source->mNumMaterials && !status && !loader->geometry_only; i++)
+    status = rgi_convert_assimp_material(loader, source, source->mMaterials[i], &materials[i]);
+  for (unsigned i = 0; i < source->mNumMeshes && !status; i++) {
+    const struct aiMesh *mesh = source->mMeshes[i];
+    bool has_material = !loader->geometry_only && mesh->mMaterialIndex < source->mNumMaterials;
+    status = add_mesh(loader, mesh, has_material ? materials[mesh->mMaterialIndex] : RG_NONE);
+  }
+  free(materials);
+  return status;
+}
+
+static rg_status add_camera(rgi_loader *loader, const struct aiCamera *source,
+                            const rgi_transform *world) {
+  rg_scene_camera camera = {{source->mPosition.x, source->mPosition.y, source->mPosition.z},
+                            {source->mLookAt.x, source->mLookAt.y, source->mLookAt.z},
+                            {source->mUp.x, source->mUp.y, source->mUp.z},
+                            .aspect = source->mAspect};
+  double aspect = source->mAspect > 0 ? source->mAspect : 1;
+  /* Assimp's header calls this half the angle, but its readers store all of it. */
+  if (source->mOrthographicWidth > 0)
+    camera.half_height = source->mOrthographicWidth / aspect;
+  else
+    camera.vertical_fov = 2 * atan(tan(source->mHorizontalFOV / 2.0) / aspect) * 180 / M_PI;
+  return rgi_place_camera(loader, &camera, world);
+}
+
+/* These formats' lights have no unit: a colour of 1 makes a white surface white, often at any
+ * distance. A physical light can match that at one distance, so it takes the scene's middle. */
+static double light_scale(const converter *convert, const struct aiLight *source,
+                          const double position[3]) {
+  if (source->mType == aiLightSource_DIRECTIONAL) return M_PI;
+  double constant = source->mAttenuationConstant, quadratic = source->mAttenuationQuadratic;
+  if (constant == 0 && source->mAttenuationLinear == 0 && quadratic > 0) return M_PI / quadratic;
+  /* Blender writes a lamp's watts as its colour. */
+  const struct aiColor3D *color = &source->mColorDiffuse;
+  if (fmaxf(color->r, fmaxf(color->g, color->b)) >= 5) return 1 / (4 * M_PI);
+  double square = 0, square_radius = 0;
+  for (int i = 0; i < 3 && convert->bounds.lo[i] <= convert->bounds.hi[i]; i++) {
+    square += pow((convert->bounds.lo[i] + convert->bounds.hi[i]) / 2 - position[i], 2);
+    square_radius += pow((convert->bounds.hi[i] - convert->bounds.lo[i]) / 2, 2);
+  }
+  square = fmax(square, square_radius / 4);
+  double falloff = constant + source->mAttenuationLinear * sqrt(square) + quadratic * square;
+  return M_PI * square / (falloff > 0 ? falloff : 1);
+}
+
+static rg_status add_light(const converter *convert, const struct aiLight *source,
+                           const rgi_transform *world) {
+  if (source->mType != aiLightSource_POINT && source->mType != aiLightSource_SPOT &&
+      source->mType != aiLightSource_DIRECTIONAL)
+    return rgi_warn(convert->loader, "ambient and area lights are left out");
+  rg_scene_light light = {{source->mPosition.x, source->mPosition.y, source->mPosition.z},
+                          {source->mDirection.x, source->mDirection.y, source->mDirection.z},
+                          .inner_angle = source->mAngleInnerCone / 2,
+                          .outer_angle = source->mAngleOuterCone / 2};
+  if (source->mType == aiLightSource_SPOT) light.kind = RG_LIGHT_SPOT;
+  if (source->mType == aiLightSource_DIRECTIONAL) light.kind = RG_LIGHT_DIRECTIONAL;
+  double position[3];
+  rgi_transform_apply(world, light.position, 1, position);
+  double scale = light_scale(convert, source, position);
+  const float color[3] = {source->mColorDiffuse.r, source->mColorDiffuse.g,
+                          source->mColorDiffuse.b};
+  for (int i = 0; i < 3; i++) light.intensity[i] = (float)(color[i] * scale);
+  return rgi_place_light(convert->loader, &light, world);
+}
+
+static rg_status place_meshes(converter *convert, const struct aiNode *node,
+                              const rgi_transform *world) {
+  rg_status status = RG_OK;
+  for (unsigned i = 0; i < node->mNumMeshes && !status; i++) {
+    status = rg_scene_add_instance(convert->loader->scene, convert->first_mesh + node->mMeshes[i],
+                                   (const double *)world);
+    const struct aiAABB *box = &convert->source->mMeshes[node->mMeshes[i]]->mAABB;
+    double corners[2][3] = {{box->mMin.x, box->mMin.y, box->mMin.z},
+                            {box->mMax.x, box->mMax.y, box->mMax.z}};
+    for (int corner = 0; corner < 2; corner++) {
+      double placed[3];
+      rgi_transform_apply(world, corners[corner], 1, placed);
+      for (int axis = 0; axis < 3; axis++) {
+        convert->bounds.lo[axis] = fmin(convert->bounds.lo[axis], placed[axis]);
+        convert->bounds.hi[axis] = fmax(convert->bounds.hi[axis], placed[axis]);
+      }
+    }
+  }
+  return status;
+}
+
+/* Assimp ties a camera or light to a node by their names. */
+static rg_status place_cameras_and_lights(converter *convert, const struct aiNode *node,
+                                          const rgi_transform *world) {
+  const struct aiScene *source = convert->source;
+  rg_status status = RG_OK;
+  for (unsigned i = 0; i < source->mNumCameras && !status; i++)
+    if (strcmp(source->mCameras[i]->mName.data, node->mName.data) == 0) {
+      status = add_camera(convert->loader, source->mCameras[i], world);
+      break;
+    }
+  for (unsigned i = 0; i < source->mNumLights && !status && !convert->loader->geometry_only; i++)
+    if (strcmp(source->mLights[i]->mName.data, node->mName.data) == 0)
+      return add_light(convert, source->mLights[i], world);
+  return status;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): Assimp has recursed as deep, and an overflow ends only the
+// child.
+static rg_status walk(converter *convert, const struct aiNode *node, const rgi_transform *parent,
+                      rg_status (*visit)(converter *, const struct aiNode *,
+                                         const rgi_transform *)) {
+  rgi_transform local;
+  for (int i = 0; i < 12; i++)
+    local.rows[i / 4][i % 4] = ((const ai_real *)&node->mTransformation)[i];
+  rgi_transform world = rgi_transform_compose(parent, &local);
+  rg_status status = visit(convert, node, &world);
+  for (unsigned i = 0; i < node->mNumChildren && !status; i++)
+    status = walk(convert, node->mChildren[i], &world, visit);
+  return status;
+}
+
+rg_status rgi_import_with_assimp(rgi_loader *loader) {
+  struct aiPropertyStore *properties = aiCreatePropertyStore();
+  aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
+  const struct aiScene *source = aiImportFileExWithProperties(
+      loader->path,
+      aiProcess_ValidateDataStructure | aiProcess_GenUVCoords | aiProcess_GenBoundingBoxes, NULL,
+      properties);
+  aiReleasePropertyStore(properties);
+  if (!source || !source->mRootNode) {
+    const char *cause = aiGetErrorString();
+    if (strstr(cause, "bad_alloc"))
+      cause = "the file claims far more data than it holds, or memory ran out";
+    return rg_fail(RG_ERROR_FORMAT, "Assimp cannot read it: %s",
+                   *cause ? cause : "it holds no scene");
+  }
+  converter convert = {loader,
+                       source,
+                       (uint32_t)loader->scene->mesh_count,
+                       {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}};
+  rg_status status = add_meshes(loader, source);
+  if (!status) status = walk(&convert, source->mRootNode, &RGI_IDENTITY, place_meshes);
+  if (!status) status = walk(&convert, source->mRootNode, &RGI_IDENTITY, place_cameras_and_lights);
+  return status;
+}

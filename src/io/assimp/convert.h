@@ -1,0 +1,12 @@
+/* From Assimp's scene to ours. This runs in a child process that ends soon after. */
+#pragma once
+
+#include "io/loader.h"
+
+#include <assimp/scene.h>
+
+rg_status rgi_import_with_assimp(rgi_loader *loader);
+
+/* Adds the material and sets *index; to RG_NONE where Assimp made it up. */
+rg_status rgi_convert_assimp_material(rgi_loader *loader, const struct aiScene *source,
+                                      const struct aiMaterial *material, uint32_t *index);
