@@ -65,6 +65,7 @@ typedef struct rg_render_options {
   double focus_distance;         /* 0: on what lies in the middle of the picture */
   /* Null: none if the scene has lights or emitters, and else a sky and a sun. */
   const rg_environment *environment;
+  rg_layout layout;       /* the layouts round differently, so their pictures differ in noise */
   rg_build_options build; /* its threads and tasks render too */
 } rg_render_options;
 
@@ -74,11 +75,14 @@ RG_API rg_status rg_render(const rg_scene *scene, const rg_render_options *optio
 
 typedef struct rg_renderer rg_renderer;
 
-/* The scene must outlive the renderer, unchanged. On failure *renderer is null. */
+/* The scene, the environment's map and the task system must outlive the renderer
+ * unchanged. On failure *renderer is null. */
 RG_API rg_status rg_renderer_create(const rg_scene *scene, const rg_render_options *options,
                                     rg_renderer **renderer);
 /* Accepts null. */
 RG_API void rg_renderer_free(rg_renderer *renderer);
+/* The structure that it traces, in coordinates of its own. */
+RG_API const rg_accel *rg_renderer_accel(const rg_renderer *renderer);
 /* The rays that it has traced. */
 RG_API uint64_t rg_renderer_rays(const rg_renderer *renderer);
 
@@ -86,7 +90,7 @@ RG_API uint64_t rg_renderer_rays(const rg_renderer *renderer);
 typedef enum rg_layer {
   RG_LAYER_ALBEDO, /* three floats a pixel */
   RG_LAYER_NORMAL, /* three: the shading normal in the world, towards the camera; 0 on a miss */
-  RG_LAYER_DEPTH,  /* one: the distance through the pixel's centre; INFINITY on a miss */
+  RG_LAYER_DEPTH,  /* one: the distance through the pixel's centre; 0 on a miss */
   RG_LAYER_COST    /* one: steps plus tests of rg_trace_cost, through the pixel's centre */
 } rg_layer;
 
@@ -107,14 +111,14 @@ typedef struct rg_film_info {
 } rg_film_info;
 
 /* An empty film for this renderer's picture. On failure, here and below, *film is null. */
-RG_API rg_status rg_film_create(const rg_renderer *renderer, rg_film **film);
+RG_API rg_status rg_film_create(rg_renderer *renderer, rg_film **film);
 /* Accepts null. */
 RG_API void rg_film_free(rg_film *film);
 RG_API rg_film_info rg_film_get_info(const rg_film *film);
 /* The first run of samples in `within` that the film lacks; first == end if there is none. */
 RG_API rg_sample_range rg_film_gap(const rg_film *film, rg_sample_range within);
 
-/* Adds samples that the film lacks. If an argument is refused, the film is unchanged. */
+/* Adds samples that the film lacks. After an error other than RG_ERROR_ARGUMENT, only free it. */
 RG_API rg_status rg_render_samples(rg_renderer *renderer, rg_film *film, rg_sample_range samples);
 /* Adds `other` to `film`. Refuses one of another scene or options, or with samples in common. */
 RG_API rg_status rg_film_merge(rg_film *film, const rg_film *other);

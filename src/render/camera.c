@@ -150,8 +150,8 @@ rg_status rg_place_camera(const rg_camera_request *request, const rg_box_f64 *bo
   return RG_OK;
 }
 
-rg_status rgi_project(const rg_scene_camera *camera, uint32_t width, uint32_t height,
-                      rgi_projection *projection) {
+rg_status rgi_frustum_of(const rg_scene_camera *camera, uint32_t width, uint32_t height,
+                         rgi_frustum *frustum) {
   if (width == 0 || height == 0) return rg_fail(RG_ERROR_ARGUMENT, "the picture has no pixels");
   if (width > RG_MAX_IMAGE_SIDE || height > RG_MAX_IMAGE_SIDE ||
       (size_t)width * height > RG_MAX_RENDER_PIXELS)
@@ -166,11 +166,11 @@ rg_status rgi_project(const rg_scene_camera *camera, uint32_t width, uint32_t he
     return rg_fail(RG_ERROR_ARGUMENT,
                    "the camera's position, direction or field of view is invalid");
 
-  *projection = (rgi_projection){.origin = {eye}, .direction = {forward}};
-  picture_axes(forward, dvec_of(camera->up), &projection->right, &projection->up);
-  dvec *moving = parallel ? projection->origin : projection->direction;
-  moving[1] = dscale(projection->right, 2 * half / height);
-  moving[2] = dscale(projection->up, -2 * half / height);
+  *frustum = (rgi_frustum){.origin = {eye}, .direction = {forward}};
+  picture_axes(forward, dvec_of(camera->up), &frustum->right, &frustum->up);
+  dvec *moving = parallel ? frustum->origin : frustum->direction;
+  moving[1] = dscale(frustum->right, 2 * half / height);
+  moving[2] = dscale(frustum->up, -2 * half / height);
   moving[0] = at_pixel(moving, -0.5 * width, -0.5 * height);
   return RG_OK;
 }
@@ -178,8 +178,8 @@ rg_status rgi_project(const rg_scene_camera *camera, uint32_t width, uint32_t he
 rg_status rg_camera_rays(const rg_scene_camera *camera, uint32_t width, uint32_t height,
                          rg_ray_f64 *rays) {
   if (!camera || !rays) return rg_fail(RG_ERROR_ARGUMENT, "the camera or the rays are null");
-  rgi_projection view = {0};
-  rg_status status = rgi_project(camera, width, height, &view);
+  rgi_frustum view = {0};
+  rg_status status = rgi_frustum_of(camera, width, height, &view);
   if (status != RG_OK) return status;
   for (uint32_t y = 0; y < height; y++)
     for (uint32_t x = 0; x < width; x++, rays++) {

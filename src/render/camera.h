@@ -10,11 +10,11 @@
 typedef struct {
   dvec origin[3], direction[3];
   dvec right, up;
-} rgi_projection;
+} rgi_frustum;
 
 /* Checks the camera and the size. */
-rg_status rgi_project(const rg_scene_camera *camera, uint32_t width, uint32_t height,
-                      rgi_projection *projection);
+rg_status rgi_frustum_of(const rg_scene_camera *camera, uint32_t width, uint32_t height,
+                         rgi_frustum *frustum);
 
 static inline dvec at_pixel(const dvec terms[3], double x, double y) {
   return dadd_scaled(dadd_scaled(terms[0], terms[1], x), terms[2], y);

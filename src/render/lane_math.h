@@ -85,6 +85,9 @@ RGI_INLINE vec cosine_direction(pair random) {
   return around_z(vsqrt(random.u), random.v, vsqrt(1 - random.u));
 }
 
+/* 1 - cos from sin^2, without cancellation. A cone's solid angle is 2 pi times this. */
+RGI_INLINE vfloat cap_height(vfloat sin2) { return sin2 / (1 + vsqrt(positive(1 - sin2))); }
+
 /* Returns `*random < chance`, and stretches what is left of `*random` over [0, 1) again. */
 RGI_INLINE vmask decide(vfloat *random, vfloat chance) {
   vmask below = *random < chance;

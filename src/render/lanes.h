@@ -8,9 +8,10 @@
 #include <stdint.h>
 #include <string.h>
 
-#if defined(__AVX512F__)
+/* Outside *.isa.c files there are always four. */
+#if defined(RGI_ISA) && defined(__AVX512F__)
 #define LANES 16
-#elif defined(__AVX2__)
+#elif defined(RGI_ISA) && defined(__AVX2__)
 #define LANES 8
 #else
 #define LANES 4
@@ -107,6 +108,7 @@ RGI_INLINE vec mul(vec a, vec b) { return (vec){a.x * b.x, a.y * b.y, a.z * b.z}
 RGI_INLINE vec negate(vec a) { return (vec){-a.x, -a.y, -a.z}; }
 RGI_INLINE vec scale(vec a, vfloat s) { return mul(a, grey(s)); }
 RGI_INLINE vec add_scaled(vec a, vec b, vfloat s) { return add(a, scale(b, s)); }
+RGI_INLINE vec blend(vec a, vec b, vfloat share) { return add_scaled(a, sub(b, a), share); }
 RGI_INLINE vfloat dot(vec a, vec b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 RGI_INLINE vec cross(vec a, vec b) {
   return (vec){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};

@@ -1,0 +1,259 @@
+/* The bounce loop of a wave: trace, sort the hits into lists, shade them, trace the shadows. */
+#include "render/sampler.h"
+#include "render/surface.h"
+#include "render/wave.h"
+
+/* ---- Tracing, through cut-outs where the scene has them */
+
+typedef struct {
+  const rgi_stage *stage;
+  const rg_ray *rays;
+} cutout_context;
+
+/* Depends only on the ray and the triangle, not on the order in which a structure meets them. */
+static float hashed_fraction(const rg_ray *ray, const rg_hit *hit) {
+  vuint keys = mix_bits((vuint)load(ray->origin) + (vuint){1, 2, hit->primitive, hit->instance});
+  keys = mix_bits(keys ^ (vuint)load(ray->direction));
+  return (float)((keys[0] + keys[1] + keys[2] + keys[3]) >> 8) * 0x1p-24f;
+}
+
+static bool is_present(void *user, size_t ray, const rg_hit *hit) {
+  const cutout_context *context = user;
+  const rgi_stage *stage = context->stage;
+  if (is_on_sphere(stage, hit)) return true;
+  const rgi_triangle *triangle = triangle_of(stage, hit);
+  if (stage->materials[triangle->material].source->alpha_mode == RG_ALPHA_OPAQUE) return true;
+  float coverage =
+      rgi_coverage(stage, placement_of(stage, hit, triangle), triangle, hit->u, hit->v);
+  return coverage >= 1 || (coverage > 0 && hashed_fraction(context->rays + ray, hit) < coverage);
+}
+
+static rg_query_options query_options(cutout_context *context) {
+  return (rg_query_options){.threads = 1,
+                            .filter = context->stage->has_cutouts ? is_present : NULL,
+                            .filter_user = context};
+}
+
+rg_status rgi_trace_wave(const rgi_stage *stage, rgi_wave *wave, size_t count) {
+  cutout_context context = {stage, wave->rays};
+  rg_query_options options = query_options(&context);
+  wave->rays_traced += count;
+  return rg_intersect(stage->built.accel, wave->rays, wave->hits, count, &options);
+}
+
+RGI_INLINE void add_light(rgi_wave *wave, uint32_t slot, vfloat light) {
+  store(wave->radiance[slot], load(wave->radiance[slot]) + light);
+}
+
+RGI_INLINE vfloat transmittance(const rgi_stage *stage, uint32_t medium, float distance) {
+  return exp_minus(load(stage->materials[medium - 1].absorption) * distance);
+}
+
+static rg_status keep_promises(const rgi_stage *stage, rgi_wave *wave, rgi_shadow_queue *queue) {
+  cutout_context context = {stage, queue->rays};
+  rg_query_options options = query_options(&context);
+  size_t count = queue->count;
+  wave->rays_traced += count;
+  rg_status status = rg_occluded(stage->built.accel, queue->rays, wave->occluded, count, &options);
+  for (size_t i = 0; i < count && status == RG_OK; i++) {
+    const rgi_promise *promise = queue->promises + i;
+    vfloat light = only((vmask)splat_uint(wave->occluded[i] - 1u), load_xyz(promise->radiance));
+    if (RGI_UNLIKELY(promise->tag >= WAVE_SIZE)) {
+      vfloat span = load(queue->rays[i].direction);
+      light *= transmittance(stage, promise->tag >> WAVE_BITS, sqrtf(dot3(span, span)));
+    }
+    add_light(wave, promise->tag % WAVE_SIZE, light);
+  }
+  return status;
+}
+
+/* ---- Sorting a bounce's hits into lists */
+
+typedef void list_kernel(const rgi_stage *stage, rgi_wave *wave, size_t count);
+
+typedef struct {
+  const rgi_stage *stage;
+  const rgi_shading_kernels *kernels;
+  rgi_wave *wave;
+  size_t diffuse, layered, emitters, skies; /* the lengths of the lists */
+  bool scatters;
+} sorter;
+
+RGI_INLINE void entry_added(sorter *lists, size_t *length, list_kernel *kernel) {
+  if (++*length < LIST_SIZE) return;
+  kernel(lists->stage, lists->wave, LIST_SIZE);
+  *length = 0;
+}
+
+RGI_INLINE void set_arrival(rgi_arrival *arrival, const float vector[3], float density,
+                            vfloat light, uint32_t slot) {
+  memcpy(arrival->vector, vector, sizeof arrival->vector);
+  arrival->density = density;
+  store(arrival->radiance, light);
+  arrival->slot = slot;
+}
+
+RGI_INLINE void meet_sky(sorter *lists, size_t index) {
+  rgi_wave *wave = lists->wave;
+  const rgi_path *path = wave->paths + index;
+  if (!lists->stage->sky.texels) {
+    add_light(wave, path->slot, load(path->throughput) * load(lists->stage->sky.color));
+    return;
+  }
+  set_arrival(wave->skies + lists->skies, wave->rays[index].direction, path->density,
+              load(path->throughput), path->slot);
+  entry_added(lists, &lists->skies, lists->kernels->add_skies);
+}
+
+/* The density, over directions, with which sampling this light alone finds the hit. */
+static float light_density(const rgi_light *light, const rg_ray *ray, float distance,
+                           float cosine) {
+  if (light->kind != LIGHT_SPHERE) return distance * distance / (light->area * fabsf(cosine));
+  vfloat to = load_xyz(light->position) - load(ray->origin);
+  float sin2 = light->radius * light->radius / dot3(to, to);
+  return sin2 < 1 ? 1 / (2 * PI * cap_height(splat(sin2))[0]) : 0;
+}
+
+RGI_INLINE void meet_emitter(sorter *lists, size_t index, const rgi_site *site, vfloat light,
+                             float cosine) {
+  rgi_wave *wave = lists->wave;
+  const rgi_path *path = wave->paths + index;
+  uint32_t first = site->placement ? site->placement->first_light : 0;
+  if (path->density == 0 || first == RG_NONE || site->light == RG_NONE) {
+    add_light(wave, path->slot, light);
+    return;
+  }
+  const rgi_light *source = lists->stage->lights + first + site->light;
+  const rg_ray *ray = wave->rays + index;
+  rgi_arrival *arrival = wave->emitters + lists->emitters;
+  set_arrival(arrival, ray->origin,
+              light_density(source, ray, wave->hits[index].t, cosine) / path->density, light,
+              path->slot);
+  arrival->trail[0] = source->trail;
+  entry_added(lists, &lists->emitters, lists->kernels->add_emitters);
+}
+
+RGI_INLINE void set_point(rgi_point *point, const rgi_site *site, const rgi_path *path,
+                          vfloat throughput, vfloat normal, vfloat shading_normal) {
+  store(point->position, site->position);
+  point->clearance = site->clearance;
+  store(point->normal, normal);
+  store(point->shading_normal, shading_normal);
+  point->path = *path;
+  store(point->path.throughput, throughput);
+}
+
+/* A shading normal can face away from the viewer, where a glossy surface would turn black. */
+RGI_INLINE vfloat facing(vfloat normal, vfloat outgoing) {
+  float cosine = dot3(normal, outgoing);
+  return cosine >= 1e-4f ? normal : unit_or(normal + outgoing * (0.02f - cosine), outgoing);
+}
+
+RGI_INLINE void add_layered(sorter *lists, size_t index, const rgi_site *site, const rgi_look *look,
+                            vfloat throughput, vfloat side) {
+  rgi_wave *wave = lists->wave;
+  rgi_layered_point *point = wave->layered + lists->layered;
+  vfloat outgoing = -load_xyz(wave->rays[index].direction);
+  set_point(&point->point, site, wave->paths + index, throughput, times_sign(site->normal, side),
+            facing(times_sign(look->shading_normal, side), outgoing));
+  store(point->outgoing, outgoing);
+  store(point->coat_normal, facing(times_sign(look->coat_normal, side), outgoing));
+  point->finish = look->finish;
+  point->finish.back_face = side[0] < 0;
+  if (side[0] < 0) point->finish.ior = 1 / look->finish.ior;
+  entry_added(lists, &lists->layered, lists->kernels->scatter_layered);
+}
+
+RGI_INLINE void add_diffuse(sorter *lists, size_t index, const rgi_site *site, vfloat throughput,
+                            vfloat shading_normal, vfloat side) {
+  set_point(lists->wave->diffuse + lists->diffuse, site, lists->wave->paths + index, throughput,
+            times_sign(site->normal, side), times_sign(shading_normal, side));
+  entry_added(lists, &lists->diffuse, lists->kernels->scatter_diffuse);
+}
+
+static RGI_NOINLINE void meet_any_surface(sorter *lists, size_t index) {
+  const rgi_stage *stage = lists->stage;
+  const rg_ray *ray = lists->wave->rays + index;
+  const rg_hit *hit = lists->wave->hits + index;
+  const rgi_path *path = lists->wave->paths + index;
+  rgi_site site = site_of(stage, ray, hit);
+  const rgi_material *material = site.material;
+  float cosine = -dot3(site.normal, load_xyz(ray->direction));
+
+  /* The back of a solid shows what the path was in, even if the camera or a nested solid hid it. */
+  vfloat throughput = load_xyz(path->throughput);
+  uint32_t medium = material->finish.solid && cosine < 0 ? material->finish.medium : path->medium;
+  if (medium) throughput *= transmittance(stage, medium, hit->t);
+
+  rgi_look look;
+  set_plain_look(&site, &look);
+  if (has_attributes(&site)) rgi_apply_attributes(stage, &site, &look);
+  if (material->emits && (cosine > 0 || material->source->double_sided))
+    meet_emitter(lists, index, &site, throughput * look.emission, cosine);
+  if (!lists->scatters) return;
+  if (material->layered)
+    add_layered(lists, index, &site, &look, throughput, splat(cosine));
+  else
+    add_diffuse(lists, index, &site, throughput * load(look.finish.base_color), look.shading_normal,
+                splat(cosine));
+}
+
+/* Bare diffuse triangles, which most hits in most scans and drawings are, take a short cut. */
+RGI_INLINE void meet_surface(sorter *lists, size_t index) {
+  const rgi_wave *wave = lists->wave;
+  const rg_hit *hit = wave->hits + index;
+  if (!is_on_sphere(lists->stage, hit) && !wave->paths[index].medium) {
+    rgi_site site = site_of(lists->stage, wave->rays + index, hit);
+    if (!site.material->layered && !site.material->emits && !has_attributes(&site)) {
+      vfloat side = splat(-dot3(site.normal, load_xyz(wave->rays[index].direction)));
+      vfloat throughput =
+          load(wave->paths[index].throughput) * load(site.material->finish.base_color);
+      if (lists->scatters) add_diffuse(lists, index, &site, throughput, site.normal, side);
+      return;
+    }
+  }
+  meet_any_surface(lists, index);
+}
+
+static void shade(sorter *lists, size_t count) {
+  enum { PREFETCH_DISTANCE = 24 };
+  const rgi_stage *stage = lists->stage;
+  rgi_wave *wave = lists->wave;
+  /* Hits and misses come in no order, so they are parted without a branch. Misses go first:
+   * scattering overwrites the paths before the one that it has reached. */
+  uint16_t struck[WAVE_SIZE], escaped[WAVE_SIZE];
+  size_t hits = 0;
+  for (size_t i = 0; i < count; i++) {
+    struck[hits] = escaped[i - hits] = (uint16_t)i;
+    hits += wave->hits[i].primitive != RG_MISS;
+  }
+  for (size_t i = 0; i < count - hits; i++) meet_sky(lists, escaped[i]);
+  for (size_t i = 0; i < hits; i++) {
+    const rg_hit *ahead = wave->hits + struck[RGI_MIN(i + PREFETCH_DISTANCE, hits - 1)];
+    if (!is_on_sphere(stage, ahead)) __builtin_prefetch(triangle_of(stage, ahead));
+    meet_surface(lists, struck[i]);
+  }
+  lists->kernels->add_skies(stage, wave, lists->skies);
+  lists->kernels->add_emitters(stage, wave, lists->emitters);
+  lists->kernels->scatter_diffuse(stage, wave, lists->diffuse);
+  lists->kernels->scatter_layered(stage, wave, lists->layered);
+}
+
+rg_status rgi_follow_paths(const rgi_stage *stage, const rgi_shading_kernels *kernels,
+                           rgi_wave *wave, size_t count, unsigned max_depth) {
+  memset(wave->radiance, 0, count * sizeof *wave->radiance);
+  rg_status status = RG_OK;
+  for (wave->bounce = 0; count && status == RG_OK; wave->bounce++) {
+    status = rgi_trace_wave(stage, wave, count);
+    if (status != RG_OK) break;
+    wave->survivors = 0;
+    sorter lists = {stage, kernels, wave, .scatters = wave->bounce + 1 != max_depth};
+    shade(&lists, count);
+    count = wave->survivors;
+    for (unsigned kind = 0; kind < SHADOW_KINDS; kind++) {
+      if (status == RG_OK) status = keep_promises(stage, wave, wave->shadows + kind);
+      wave->shadows[kind].count = 0;
+    }
+  }
+  return status;
+}

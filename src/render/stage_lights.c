@@ -1,0 +1,137 @@
+/* Lists the lights: emissive triangles and spheres, points, spots and suns. */
+#include "render/surface.h"
+
+/* Emitters past this many are found by paths alone, which is noisier but as right. */
+#define MAX_EMITTERS ((size_t)1 << 22)
+
+static rgi_light *add_light(rgi_array *lights, rgi_light_kind kind, vfloat position,
+                            vfloat emission) {
+  rgi_light *light = rgi_array_add(lights, 1, sizeof *light);
+  if (!light) return NULL;
+  *light = (rgi_light){0};
+  store(light->position, position);
+  store(light->emission, emission);
+  light->kind = kind;
+  light->varies = false;
+  return light;
+}
+
+static bool add_triangle(rgi_stage *stage, rgi_array *lights, uint32_t index, uint32_t primitive) {
+  const rgi_placement *placement = stage->placements + index;
+  rgi_triangle *triangle = stage->triangles + placement->first_triangle + primitive;
+  const rgi_material *material = stage->materials + triangle->material;
+  rgi_site corner = {load_xyz(triangle->corner), load_xyz(triangle->normal), triangle->clearance,
+                     .placement = placement};
+  vfloat edge_u = load_xyz(triangle->edge_u), edge_v = load_xyz(triangle->edge_v);
+  if (stage->instanced) {
+    place_in_stage(&corner);
+    edge_u = map_direction(placement->to_stage, edge_u);
+    edge_v = map_direction(placement->to_stage, edge_v);
+  }
+  triangle->light = (uint32_t)lights->count - placement->first_light;
+  rgi_light *light =
+      add_light(lights, material->source->double_sided ? LIGHT_TWO_SIDED : LIGHT_ONE_SIDED,
+                corner.position, load(material->emission));
+  if (!light) return false;
+  store(light->edge_u, edge_u);
+  store(light->edge_v, edge_v);
+  store(light->normal, corner.normal);
+  light->clearance = corner.clearance;
+  light->area =
+      (float)(dlength(dcross(dvec_of_floats(light->edge_u), dvec_of_floats(light->edge_v))) / 2);
+  light->varies = material->textures >> RG_TEXTURE_EMISSION & 1 ||
+                  material->source->alpha_mode != RG_ALPHA_OPAQUE;
+  light->placement = index;
+  light->primitive = primitive;
+  return true;
+}
+
+static size_t count_emitters(const rgi_stage *stage, const rg_scene_mesh *mesh) {
+  size_t count = 0, different = mesh->triangle_materials ? mesh->triangle_count : 1;
+  for (size_t i = 0; i < different; i++)
+    count += stage->materials[triangle_material(stage, mesh, i)].emits;
+  return mesh->triangle_materials ? count : count * mesh->triangle_count;
+}
+
+static bool add_meshes(rgi_stage *stage, rgi_array *lights) {
+  const rg_scene *scene = stage->scene;
+  size_t *emitters = rgi_new_zeroed(scene->mesh_count, sizeof *emitters);
+  bool added = emitters != NULL;
+  for (size_t i = 0; added && i < scene->mesh_count; i++)
+    emitters[i] = count_emitters(stage, scene->meshes + i);
+  for (uint32_t i = 0; added && i < scene->instance_count; i++) {
+    rgi_placement *placement = stage->placements + i;
+    size_t count = emitters[scene->instances[i].mesh];
+    bool sampled = count > 0 && lights->count + count <= MAX_EMITTERS;
+    stage->has_emitters |= count > 0;
+    placement->first_light = sampled ? (uint32_t)lights->count : RG_NONE;
+    for (uint32_t k = 0; sampled && added && k < placement->mesh->triangle_count; k++)
+      if (stage->materials[triangle_material(stage, placement->mesh, k)].emits)
+        added = add_triangle(stage, lights, i, k);
+  }
+  free(emitters);
+  return added;
+}
+
+static bool add_balls(rgi_stage *stage, rgi_array *lights) {
+  for (size_t i = 0; i < stage->scene->sphere_count && lights->count < MAX_EMITTERS; i++) {
+    rgi_ball *ball = stage->balls + i;
+    const rgi_material *material = stage->materials + ball->material;
+    if (!material->emits) continue;
+    stage->has_emitters = true;
+    ball->light = (uint32_t)lights->count;
+    rgi_light *light =
+        add_light(lights, LIGHT_SPHERE, load_xyz(ball->center), load(material->emission));
+    if (!light) return false;
+    light->radius = ball->radius;
+    light->clearance = ball->clearance;
+    light->area = PI * ball->radius * ball->radius;
+  }
+  return true;
+}
+
+static vfloat in_lanes(dvec a) { return (vfloat){(float)a.x, (float)a.y, (float)a.z}; }
+
+static bool add_punctual(rgi_stage *stage, rgi_array *lights, const rg_scene_light *source) {
+  dvec intensity = dmax(dvec_of_floats(source->intensity), (dvec){0});
+  dvec axis = dnormalize(dvec_of_floats(source->direction));
+  if (!(dlargest(intensity) > 0)) return true;
+  stage->has_emitters = true;
+  if (source->kind == RG_LIGHT_DIRECTIONAL) {
+    rgi_add_sun(stage, dscale(axis, -1), intensity);
+    return true;
+  }
+  rgi_light *light =
+      add_light(lights, LIGHT_POINT, in_lanes(to_stage(stage, dvec_of(source->position))),
+                in_lanes(dscale(intensity, stage->scale * stage->scale)));
+  if (!light) return false;
+  light->radius = source->range > 0 ? (float)(source->range * stage->scale) : INFINITY;
+  light->area = 1;
+  light->spot_offset = 1;
+  if (source->kind == RG_LIGHT_SPOT) {
+    double outer = cos((double)source->outer_angle),
+           slope = 1 / fmax(cos((double)source->inner_angle) - outer, 1e-3);
+    dstore_floats(axis, light->normal);
+    light->spot_slope = (float)slope;
+    light->spot_offset = (float)(-outer * slope);
+  }
+  return true;
+}
+
+void rgi_add_sun(rgi_stage *stage, dvec towards, dvec irradiance) {
+  rgi_sun *sun = stage->suns + stage->sun_count++;
+  dstore_floats(towards, sun->towards);
+  dstore_floats(irradiance, sun->irradiance);
+}
+
+rg_status rgi_stage_lights(rgi_stage *stage) {
+  const rg_scene *scene = stage->scene;
+  rgi_array lights = {0};
+  stage->suns = rgi_new_zeroed(scene->light_count + 1, sizeof *stage->suns);
+  bool added = stage->suns && add_meshes(stage, &lights) && add_balls(stage, &lights);
+  for (size_t i = 0; added && i < scene->light_count; i++)
+    added = add_punctual(stage, &lights, scene->lights + i);
+  stage->lights = lights.items;
+  stage->light_count = (uint32_t)lights.count;
+  return added ? rgi_stage_light_tree(stage) : RG_ERROR_MEMORY;
+}
