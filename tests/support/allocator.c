@@ -27,7 +27,7 @@ static void *allocate(void *user, size_t bytes, size_t alignment) {
   memcpy(memory - sizeof header, &header, sizeof header);
   memset(memory, 0xa5, bytes);
   counter->live_blocks++;
-  size_t live = counter->live_bytes += bytes, peak = counter->peak_bytes;
+  size_t live = atomic_fetch_add(&counter->live_bytes, bytes) + bytes, peak = counter->peak_bytes;
   while (peak < live && !atomic_compare_exchange_weak(&counter->peak_bytes, &peak, live)) continue;
   return memory;
 }
