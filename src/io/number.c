@@ -21,25 +21,29 @@ static char *parse_with_library(const char *text, double *value) {
   return end == text ? NULL : end;
 }
 
-/* digits / 10^power by integer division. The quotient has at least 63 bits and its lowest records
- * a remainder, so the one rounding to 53 bits is the right one. */
-static double divide_exactly(uint64_t digits, int power) {
-  static const uint64_t powers_of_five[] = {1,       5,        25,        125,        625,
-                                            3125,    15625,    78125,     390625,     1953125,
-                                            9765625, 48828125, 244140625, 1220703125, 6103515625};
-  uint64_t divisor = powers_of_five[power / 2] * powers_of_five[power - power / 2];
-  int digits_shift = __builtin_clzll(digits), divisor_shift = __builtin_clzll(divisor);
-  unsigned __int128 dividend = (unsigned __int128)(digits << digits_shift) << 63;
-  divisor <<= divisor_shift;
-  uint64_t quotient = (uint64_t)(dividend / divisor);
-  quotient |= (unsigned __int128)quotient * divisor != dividend;
-  uint64_t scale = (uint64_t)(1023 + divisor_shift - digits_shift - 63 - power) << 52;
-  return (double)quotient * rgi_load_scalar(&scale, RGI_FLOAT64, false);
+/* 1 / five_power, rounded down to 64 significant bits. */
+#define RECIPROCAL(five_power)                                                                     \
+  (uint64_t)(((unsigned __int128)1 << (127 - __builtin_clzll(five_power))) / (five_power))
+#define THREE_RECIPROCALS(first) RECIPROCAL(first), RECIPROCAL((first)*5), RECIPROCAL((first)*25)
+#define NINE_RECIPROCALS(first)                                                                    \
+  THREE_RECIPROCALS(first), THREE_RECIPROCALS((first)*125), THREE_RECIPROCALS((first)*15625)
+
+/* digits / 10^power by one multiplication (Lemire 2021, "Number parsing at a gigabyte per second").
+ * The product falls short by less than 2. Returns false where that could change the rounding. */
+static inline bool divide_by_power_of_ten(uint64_t digits, int power, double *quotient) {
+  static const uint64_t reciprocals[EXACT_POWERS_OF_FIVE] = {
+      NINE_RECIPROCALS(5ull), NINE_RECIPROCALS(9765625ull), NINE_RECIPROCALS(19073486328125ull)};
+  int shift = __builtin_clzll(digits), bits_of_ten_power = (power * 217706 >> 16) + 1;
+  int64_t product = (int64_t)((unsigned __int128)(digits << shift) * reciprocals[power - 1] >> 65);
+  uint64_t scale = (uint64_t)(1023 + 2 - shift - bits_of_ten_power) << 52;
+  *quotient = (double)product * rgi_load_scalar(&scale, RGI_FLOAT64, false);
+  return (double)product == (double)(product + 2);
 }
 
 static inline const char *take_digits(const char *at, uint64_t *digits) {
   uint64_t value = *digits;
-  for (; rgi_is_digit(*at); at++) value = value * 10 + (uint64_t)(*at - '0');
+  for (uint64_t digit; (digit = (uint64_t)(unsigned char)*at - '0') < 10; at++)
+    value = value * 10 + digit;
   *digits = value;
   return at;
 }
@@ -80,9 +84,8 @@ static inline char *parse_double(const char *text, double *value) {
   if (digits >> 53 == 0 && llabs(power) <= EXACT_POWERS_OF_TEN)
     magnitude = power <= 0 ? (double)(int64_t)digits / powers_of_ten[-power]
                            : (double)(int64_t)digits * powers_of_ten[power];
-  else if (digits && power <= 0 && power >= -EXACT_POWERS_OF_FIVE)
-    magnitude = divide_exactly(digits, (int)-power);
-  else
+  else if (!digits || power >= 0 || power < -EXACT_POWERS_OF_FIVE ||
+           !divide_by_power_of_ten(digits, (int)-power, &magnitude))
     return parse_with_library(text, value);
   /* Signs are unpredictable, so there is no branch on them. */
   *value = magnitude * (1 - 2 * negative);
