@@ -3,7 +3,6 @@
 
 #include <stdarg.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MAX_WARNINGS = 100 };
 
@@ -69,17 +68,13 @@ rg_status rgi_place_camera(rgi_loader *loader, const rg_scene_camera *camera,
                : rgi_warn(loader, "a camera with no valid place or view is left out");
 }
 
-static bool has_extension(const char *path, const char *extension) {
-  return strcasecmp(rgi_extension(path), extension) == 0;
-}
-
 static rg_status read_by_extension(rgi_loader *loader) {
   const char *path = loader->path;
-  if (has_extension(path, ".obj")) return rgi_read_obj(loader);
-  if (has_extension(path, ".ply")) return rgi_read_ply(loader);
-  if (has_extension(path, ".stl")) return rgi_read_stl(loader);
-  if (has_extension(path, ".grove")) return rgi_read_grove(loader);
-  if (has_extension(path, ".gltf") || has_extension(path, ".glb")) {
+  if (rgi_has_extension(path, ".obj")) return rgi_read_obj(loader);
+  if (rgi_has_extension(path, ".ply")) return rgi_read_ply(loader);
+  if (rgi_has_extension(path, ".stl")) return rgi_read_stl(loader);
+  if (rgi_has_extension(path, ".grove")) return rgi_read_grove(loader);
+  if (rgi_has_extension(path, ".gltf") || rgi_has_extension(path, ".glb")) {
 #if RGI_HAVE_CJSON
     return rgi_read_gltf(loader);
 #else
@@ -130,7 +125,7 @@ rg_status rg_load_geometry(const char *const *paths, size_t path_count,
                            const rg_build_options *options,
                            void (*warn)(void *user, const char *warning), void *user,
                            rg_accel **accel) {
-  if (path_count == 1 && has_extension(paths[0], ".grove"))
+  if (path_count == 1 && rgi_has_extension(paths[0], ".grove"))
     return rg_load_with(paths[0], options, accel);
   rg_scene scene = {0};
   rg_scene_accel built = {0};

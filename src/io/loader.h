@@ -1,6 +1,7 @@
 /* The state of one rg_scene_load, and the services that all readers share. */
 #pragma once
 
+#include "io/extension.h"
 #include "io/scene.h"
 #include "io/stream.h"
 #include "io/transform.h"
@@ -38,8 +39,6 @@ rg_status rgi_place_camera(rgi_loader *loader, const rg_scene_camera *camera,
 
 /* ---- paths.c */
 
-/* From the last dot of the file's name; empty where there is none. */
-const char *rgi_extension(const char *path);
 /* Finds the regular file that `referrer` calls `name`, as written on any system. */
 bool rgi_find_file(const char *referrer, const char *name, char found[PATH_MAX]);
 /* Replaces control characters, so that a name from a file cannot steer a terminal. */

@@ -16,6 +16,10 @@ const char *rgi_extension(const char *path) {
   return dot ? dot : "";
 }
 
+bool rgi_has_extension(const char *path, const char *extension) {
+  return strcasecmp(rgi_extension(path), extension) == 0;
+}
+
 void rgi_make_printable(char *text) {
   for (; *text; text++)
     if ((unsigned char)*text < ' ' || *text == 0x7F) *text = '?';

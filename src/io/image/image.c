@@ -3,7 +3,6 @@
 
 #include "io/loader.h"
 
-#include <strings.h>
 
 void rg_image_free(rg_image *image) {
   free(image->bytes);
@@ -94,6 +93,6 @@ rg_status rg_image_format_of(const char *path, rg_image_format *format) {
   static const char *const extensions[] = {
       [RG_IMAGE_PNG] = ".png", [RG_IMAGE_EXR] = ".exr", [RG_IMAGE_PFM] = ".pfm"};
   for (*format = 0; *format < RGI_COUNT_OF(extensions); ++*format)
-    if (strcasecmp(rgi_extension(path), extensions[*format]) == 0) return RG_OK;
+    if (rgi_has_extension(path, extensions[*format])) return RG_OK;
   return rg_fail(RG_ERROR_ARGUMENT, "%s: a picture's name must end in .png, .exr or .pfm", path);
 }

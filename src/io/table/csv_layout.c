@@ -71,13 +71,25 @@ static bool looks_like_a_row(const rgi_table_schema *schema, const rgi_csv_field
   return numbers + 1 >= schema->required_count || rgi_csv_number(fields->fields[0], &value);
 }
 
-/* pandas names columns 0, 1, 2 and so on by default, after an empty name for its index. */
-static bool is_numbered_header(const rgi_csv_fields *fields) {
-  if (fields->fields[0].begin != fields->fields[0].end) return false;
+/* Whether the fields from `first` on are 0, 1, 2 and so on, as pandas names columns by default. */
+static bool counts_up(const rgi_csv_fields *fields, size_t first) {
   double value;
-  for (size_t i = 1; i < fields->filled; i++)
-    if (rgi_csv_number(fields->fields[i], &value) != RGI_NO_MARK || value != (double)i - 1)
+  for (size_t i = first; i < fields->filled; i++)
+    if (rgi_csv_number(fields->fields[i], &value) != RGI_NO_MARK || value != (double)(i - first))
       return false;
+  return true;
+}
+
+static bool is_first_row(const rgi_table_reader *reader, const csv_header *header,
+                         const rgi_csv_fields *fields) {
+  if (header->complete && !header->comment) return true;
+  if (!looks_like_a_row(reader->options.schema, fields)) return false;
+  if (header->text) return true;
+  /* The empty name of pandas' index column settles it. */
+  if (fields->fields[0].begin == fields->fields[0].end) return !counts_up(fields, 1);
+  if (fields->filled >= reader->options.schema->required_count && counts_up(fields, 0))
+    reader->options.warn("%s: line %zu is taken as a row; if it numbers the columns, remove it",
+                         reader->stream.name, reader->stream.line);
   return true;
 }
 
@@ -89,7 +101,9 @@ static rg_status map_columns(rgi_table_reader *reader, const csv_header *header,
     bool same_width = row->filled <= names->count && row->count >= names->filled;
     bool some_known =
         rgi_count_known_names(reader->options.schema, names->fields, names->filled) > 1;
-    if (!same_width && (header->comment || !some_known)) names = NULL; /* so it was a title */
+    /* A spreadsheet pads a title with separators. */
+    bool title = !some_known && (!same_width || names->filled < row->filled);
+    if (title || (header->comment && !same_width)) names = NULL;
   }
   if (!names && !row) return RG_OK;
   size_t line = names ? header->line : reader->stream.line;
@@ -115,10 +129,8 @@ static rg_status find_first_row(rgi_table_reader *reader, csv_header *header,
     rgi_csv_fields fields;
     layout->separator = split_best(line, ";, \t|", &fields, score_as_row, header);
     bool comment = rgi_csv_is_void(schema, line, &fields);
-    bool below_header = header->complete && !header->comment;
-    if (comment && below_header) continue;
-    if (!comment && (below_header || (looks_like_a_row(schema, &fields) &&
-                                      (header->text || !is_numbered_header(&fields))))) {
+    if (comment && header->complete && !header->comment) continue;
+    if (!comment && is_first_row(reader, header, &fields)) {
       rg_status status = map_columns(reader, header, &fields, &layout->map);
       put_back(&reader->stream, text);
       return status;

@@ -83,7 +83,11 @@ static inline char *write_decimal(char *out, uint64_t significand, int exponent)
 
 /* Zero, infinity or NaN. */
 static char *write_special(char *out, double value) {
-  return stpcpy(out, value == 0 ? "0" : isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+  static const char names[][8] = {"0", "inf", "-inf", "nan"};
+  static const int lengths[] = {1, 3, 4, 3};
+  int kind = (value != 0) + (value < 0) + 2 * !!isnan(value);
+  memcpy(out, names[kind], sizeof names[kind]);
+  return out + lengths[kind];
 }
 
 char *rgi_format_float(char *out, float value) {

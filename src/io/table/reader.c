@@ -2,6 +2,7 @@
 #include "reader.h"
 
 #include "base/compiler.h"
+#include "io/extension.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +34,7 @@ rg_status rgi_table_open(const char *path, const rgi_table_options *options,
   rgi_table_reader base = {.options = *options};
   rg_status status = rgi_stream_open(&base.stream, strcmp(path, "-") == 0 ? NULL : path);
   if (!status) {
-    bool npy = *base.stream.at == '\x93' || rgi_table_is_npy_path(path);
+    bool npy = *base.stream.at == '\x93' || rgi_has_extension(path, ".npy");
     status = (npy ? rgi_open_npy : rgi_open_csv)(&base, reader);
   }
   if (!status) return RG_OK;
@@ -41,11 +42,6 @@ rg_status rgi_table_open(const char *path, const rgi_table_options *options,
   rgi_table_close(*reader);
   *reader = NULL;
   return status;
-}
-
-bool rgi_table_is_npy_path(const char *path) {
-  const char *extension = strrchr(path, '.');
-  return extension && strcasecmp(extension, ".npy") == 0;
 }
 
 void rgi_table_close(rgi_table_reader *reader) {

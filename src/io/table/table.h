@@ -44,8 +44,6 @@ rg_status rgi_table_open(const char *path, const rgi_table_options *options,
  * it in the middle. */
 rg_status rgi_table_open_grid(const rg_box_f64 *bounds, const unsigned counts[3],
                               rgi_table_reader **reader);
-/* Whether it ends in .npy, in either case. */
-bool rgi_table_is_npy_path(const char *path);
 /* Accepts null. */
 void rgi_table_close(rgi_table_reader *reader);
 
