@@ -1,11 +1,25 @@
 #include "io/array.h"
 
 #include <string.h>
+#include <sys/mman.h>
+
+/* Filling fresh memory costs more in page faults than in stores, unless the pages are huge. */
+static void prefer_huge_pages(void *memory, size_t size) {
+#ifdef MADV_HUGEPAGE
+  enum { PAGE = 4096, WORTHWHILE = 4 << 20 };
+  /* All of the allocation's pages, or realloc could no longer move them without a copy. */
+  size_t lead = (uintptr_t)memory % PAGE;
+  if (memory && size >= WORTHWHILE) (void)madvise((char *)memory - lead, lead + size + sizeof(size_t), MADV_HUGEPAGE);
+#else
+  (void)memory, (void)size;
+#endif
+}
 
 void *rgi_new_zeroed(size_t count, size_t item_size) {
   void *items = calloc(RGI_MAX(count, 1), item_size);
   if (!items) (void)rgi_out_of_memory();
-  return items;
+ prefer_huge_pages(items, count * item_size);
+ return items;
 }
 
 void *rgi_new_copy(const void *items, size_t count, size_t item_size) {
@@ -26,7 +40,8 @@ bool rgi_array_reserve(rgi_array *array, size_t more, size_t item_size) {
     (void)rgi_out_of_memory();
     return false;
   }
-  array->items = items;
+  prefer_huge_pages(items, capacity * item_size);
+ array->items = items;
   array->capacity = capacity;
   return true;
 }

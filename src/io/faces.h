@@ -38,14 +38,3 @@ static inline rg_status rgi_faces_add(rgi_faces *faces, const uint32_t *corners,
  * there and cover every index. */
 rg_status rgi_faces_finish(rgi_faces *faces, rg_scene_mesh *mesh);
 void rgi_faces_free(rgi_faces *faces);
-
-/* Shares the vertices of a triangle soup as it arrives. It remembers only recent positions, which
- * finds nearly all repeats in real files without leaving the cache. */
-typedef struct {
-  rgi_array vertices, triangles;
-  uint32_t *recent;
-} rgi_welder;
-
-rg_status rgi_welder_add(rgi_welder *welder, const double corners[9]);
-/* Moves the arrays into `mesh`, and frees the rest. */
-void rgi_welder_finish(rgi_welder *welder, rg_scene_mesh *mesh);

@@ -1,5 +1,5 @@
 /* A .grove file as a scene: the geometry of the structure in it. */
-#include "io/faces.h"
+#include "io/welder.h"
 #include "io/loader.h"
 
 #include <string.h>
@@ -8,8 +8,7 @@ static rg_status add_mesh(rg_scene *scene, const rg_accel *accel, size_t triangl
   double *corners = rgi_new_zeroed(triangle_count, sizeof(double[9]));
   rg_status status = corners ? rg_get_triangles(accel, corners) : RG_ERROR_MEMORY;
   rgi_welder welder = {0};
-  for (size_t i = 0; i < triangle_count && !status; i++)
-    status = rgi_welder_add(&welder, corners + 9 * i);
+  if (!status) status = rgi_welder_add(&welder, corners, triangle_count);
   free(corners);
   rg_scene_mesh mesh;
   rgi_welder_finish(&welder, &mesh);

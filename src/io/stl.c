@@ -1,9 +1,9 @@
 /* STL, binary and ASCII. Facet normals are ignored: the order of the corners says the same. */
-#include "io/faces.h"
+#include "io/welder.h"
 #include "io/loader.h"
 #include "io/number.h"
 
-enum { HEADER_BYTES = 84, FACET_BYTES = 50, NORMAL_BYTES = 12 };
+enum { HEADER_BYTES = 84, FACET_BYTES = 50, NORMAL_BYTES = 12, BATCH = 64 };
 
 /* The first word says nothing, since binary headers often start with "solid". But a count within
  * the limit has a control character as its top byte, and real facets have zero bytes. */
@@ -18,6 +18,26 @@ static bool is_text(rgi_stream *stream) {
   for (size_t i = 0; i + 1 < size; i++)
     if (bytes[i] < '\t') return false;
   return true;
+}
+
+static rg_status read_facets(rgi_stream *stream, rgi_welder *welder, size_t count) {
+  rg_status status = stream->size == RGI_UNKNOWN_SIZE ? RG_OK : rgi_welder_expect(welder, count);
+  for (size_t batch; count && !status; count -= batch) {
+    batch = RGI_MIN(count, BATCH);
+    if (!rgi_stream_has(stream, batch * FACET_BYTES)) {
+      stream->at = stream->end;
+      return rgi_fail_at_byte(stream, "truncated: the file ends before its last facet");
+    }
+    double corners[BATCH][9];
+    for (size_t facet = 0; facet < batch; facet++) {
+      float stored[9];
+      memcpy(stored, stream->at + facet * FACET_BYTES + NORMAL_BYTES, sizeof stored);
+      for (size_t i = 0; i < 9; i++) corners[facet][i] = stored[i];
+    }
+    stream->at += batch * FACET_BYTES;
+    status = rgi_welder_add(welder, (const double *)corners, batch);
+  }
+  return status;
 }
 
 static rg_status read_binary(rgi_loader *loader, rgi_welder *welder) {
@@ -36,15 +56,8 @@ static rg_status read_binary(rgi_loader *loader, rgi_welder *welder) {
   if (count > RG_MAX_PRIMITIVES)
     return rg_fail(RG_ERROR_LIMIT, "%u facets are past the limit of %zu", count, RG_MAX_PRIMITIVES);
   stream->at += 4;
-  for (uint32_t facet = 0; facet < count; facet++, stream->at += FACET_BYTES) {
-    if (!rgi_stream_has(stream, FACET_BYTES))
-      return rgi_fail_at_byte(stream, "truncated: the file ends in facet %u of %u", facet, count);
-    double corners[9];
-    for (size_t i = 0; i < 9; i++)
-      corners[i] = rgi_load_scalar(stream->at + NORMAL_BYTES + 4 * i, RGI_FLOAT32, false);
-    rg_status status = rgi_welder_add(welder, corners);
-    if (status) return status;
-  }
+  rg_status status = read_facets(stream, welder, count);
+  if (status) return status;
   /* Padding is one byte over and over. Anything else may be facets that the count forgot. */
   if (rgi_stream_has(stream, FACET_BYTES) &&
       memcmp(stream->at, stream->at + 1, FACET_BYTES - 1) != 0)
@@ -71,7 +84,7 @@ static rg_status read_words(text_reader *reader, char *text) {
     } else if (reader->in_facet && rgi_take_keyword(&text, "endfacet")) {
       if (reader->corner_count < 3) return rgi_fail_at_line(stream, "a facet has under 3 vertices");
       reader->in_facet = false;
-      rg_status status = rgi_welder_add(reader->welder, reader->corners);
+      rg_status status = rgi_welder_add(reader->welder, reader->corners, 1);
       if (status) return status;
     } else if (reader->in_facet) {
       if (rgi_take_keyword(&text, "outer") || rgi_take_keyword(&text, "loop") ||

@@ -1,31 +1,43 @@
-#include "io/faces.h"
+#include "io/welder.h"
 
-#include <string.h>
+#include "io/number.h"
 
-enum { RECENT_BITS = 16 };
+enum { RECENT_BITS = 13 };
 
-rg_status rgi_welder_add(rgi_welder *welder, const double corners[9]) {
-  if (welder->triangles.count == RG_MAX_PRIMITIVES) return rgi_too_many_triangles();
-  if (!welder->recent) welder->recent = rgi_new_zeroed(1 << RECENT_BITS, sizeof(uint32_t));
-  uint32_t *triangle = rgi_array_add(&welder->triangles, 1, sizeof(uint32_t[3]));
-  if (!welder->recent || !triangle || !rgi_array_add(&welder->vertices, 3, sizeof(double[3])))
+typedef struct rgi_recent_vertex {
+  uint64_t bits[3];
+  uint64_t number; /* its index plus 1; 0 in an unused slot */
+} recent_vertex;
+
+rg_status rgi_welder_expect(rgi_welder *welder, size_t count) {
+  bool reserved = rgi_array_reserve(&welder->triangles, count, sizeof(uint32_t[3])) &&
+                  rgi_array_reserve(&welder->vertices, count, sizeof(double[3]));
+  return reserved ? RG_OK : RG_ERROR_MEMORY;
+}
+
+rg_status rgi_welder_add(rgi_welder *welder, const double *corners, size_t count) {
+  if (count > RG_MAX_PRIMITIVES - welder->triangles.count) return rgi_too_many_triangles();
+  if (!welder->recent) welder->recent = rgi_new_zeroed(1 << RECENT_BITS, sizeof(recent_vertex));
+  size_t known = welder->vertices.count;
+  uint32_t *indices = rgi_array_add(&welder->triangles, count, sizeof(uint32_t[3]));
+  if (!welder->recent || !indices || !rgi_array_add(&welder->vertices, 3 * count, sizeof(double[3])))
     return RG_ERROR_MEMORY;
+  recent_vertex *recent = welder->recent;
   uint64_t(*vertices)[3] = welder->vertices.items;
-  uint32_t count = (uint32_t)welder->vertices.count - 3;
-  for (size_t corner = 0; corner < 3; corner++) {
-    uint64_t bits[3], hash = 0;
-    memcpy(bits, corners + 3 * corner, sizeof bits);
-    memcpy(vertices[count], bits, sizeof bits);
-    for (int i = 0; i < 3; i++) hash = (hash ^ bits[i] ^ bits[i] >> 29) * 0x9E3779B97F4A7C15u;
-    uint32_t *slot = &welder->recent[hash >> (64 - RECENT_BITS)];
-    /* Whether it repeats is unpredictable, so this selects and does not branch. */
-    const uint64_t *seen = vertices[*slot];
-    uint64_t difference = (seen[0] ^ bits[0]) | (seen[1] ^ bits[1]) | (seen[2] ^ bits[2]);
-    uint32_t index = *slot + ((count - *slot) & -(uint32_t)(difference != 0));
-    triangle[corner] = *slot = index;
-    count += index == count;
+  for (size_t corner = 0; corner < 3 * count; corner++) {
+    uint64_t x = rgi_load_u64(corners++, false), y = rgi_load_u64(corners++, false), z = rgi_load_u64(corners++, false);
+    uint64_t hash = (x ^ y >> 15 ^ z >> 29) * 0x9E3779B97F4A7C15u;
+    recent_vertex *slot = &recent[hash >> (64 - RECENT_BITS)];
+    /* Whether it repeats is unpredictable, so it is stored either way, and there is no branch. */
+    size_t is_new = ((slot->bits[0] ^ x) | (slot->bits[1] ^ y) | (slot->bits[2] ^ z) | !slot->number) != 0;
+    vertices[known][0] = slot->bits[0] = x;
+    vertices[known][1] = slot->bits[1] = y;
+    vertices[known][2] = slot->bits[2] = z;
+    known += is_new;
+    slot->number += (known - slot->number) & -is_new;
+    indices[corner] = (uint32_t)slot->number - 1;
   }
-  welder->vertices.count = count;
+  welder->vertices.count = known;
   return RG_OK;
 }
 

@@ -175,6 +175,13 @@ static rg_status add_material(rgi_loader *loader, const ply_reader *reader, rg_s
   return status;
 }
 
+/* The header's counts have been checked against the size of the file, where it has one. */
+static bool make_room(ply_reader *reader) {
+  size_t count = reader->stream->size == RGI_UNKNOWN_SIZE ? 0 : reader->element->count;
+  if (reader->element->kind == RGI_PLY_VERTEX) return rgi_array_reserve(&reader->vertices, count, sizeof(double[3]));
+  return reader->element->kind != RGI_PLY_FACE || rgi_array_reserve(&reader->faces.triangles, count, sizeof(uint32_t[3]));
+}
+
 rg_status rgi_read_ply(rgi_loader *loader) {
   ply_reader reader = {.stream = &loader->stream};
   rg_status status = rgi_read_ply_header(reader.stream, &reader.header);
@@ -185,6 +192,7 @@ rg_status rgi_read_ply(rgi_loader *loader) {
   for (size_t i = 0; i < reader.header.elements.count && !status; i++) {
     reader.element = (const rgi_ply_element *)reader.header.elements.items + i;
     if (!reader.element->count) continue;
+if (!make_room(&reader)) status = RG_ERROR_MEMORY; else
     status = reader.header.ascii ? read_records(&reader, true) : read_records(&reader, false);
   }
   if (!status) status = check_end(loader, &reader);
