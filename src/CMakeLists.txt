@@ -1,5 +1,5 @@
 # The query library. It needs only libm and pthreads.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c geom/*.c accel/*.c kernels/*.c api/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c geom/*.c accel/*.c points/*.c kernels/*.c api/*.c)
 set(kernel_sources ${sources})
 list(FILTER kernel_sources INCLUDE REGEX "\\.isa\\.c$")
 list(FILTER sources EXCLUDE REGEX "\\.isa\\.c$")

@@ -3,7 +3,7 @@
 
 #include "accel/cluster.h"
 #include "accel/source.h"
-#include "base/memory.h"
+#include "base/lazy.h"
 
 #include <stdatomic.h>
 
@@ -48,10 +48,21 @@ struct rg_accel {
   rgi_block masks; /* of triangles; empty where none were given */
   rgi_block items; /* rg_sphere or rgi_instance */
   rg_custom_primitives custom;
-  size_t instanced_bytes;
+  rgi_block parts; /* the distinct structures that are instanced, in order of address */
+
+  /* Made on first use. */
+  rgi_lazy cluster_table, solid;
 
   atomic_size_t owners;
 };
+
+RGI_INLINE size_t rgi_part_count(const rg_accel *accel) {
+  return accel->parts.bytes / sizeof(uintptr_t);
+}
+
+RGI_INLINE const rg_accel *rgi_part_at(const rg_accel *accel, size_t index) {
+  return ((const rg_accel *const *)accel->parts.data)[index];
+}
 
 RGI_INLINE const rgi_cluster *rgi_cluster_at(const rg_accel *accel, size_t offset) {
   return (const rgi_cluster *)((const char *)accel->tree.data + offset);

@@ -1,23 +1,9 @@
 #include "accel/item.h"
 
-static double dot(const double a[3], const double b[3]) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-/* From the ray's closest approach, which stays accurate far away: Haines et al., "Precision
- * Improvements for Ray/Sphere Intersection" (2019). */
 static void probe_sphere(rgi_probe *probe, const rg_accel *accel, const rg_ray *ray,
                          uint32_t item) {
-  const rg_sphere *sphere = (const rg_sphere *)accel->items.data + item;
-  double direction[3], to_center[3], aside[3];
-  for (int k = 0; k < 3; k++) {
-    direction[k] = ray->direction[k];
-    to_center[k] = sphere->center[k] - ray->origin[k];
-  }
-  double inverse_length2 = 1 / dot(direction, direction);
-  double middle = dot(to_center, direction) * inverse_length2;
-  for (int k = 0; k < 3; k++) aside[k] = to_center[k] - middle * direction[k];
-  double half_chord2 = (sphere->radius * sphere->radius - dot(aside, aside)) * inverse_length2;
+  double middle;
+  double half_chord2 = rgi_sphere_chord((const rg_sphere *)accel->items.data + item, ray, &middle);
   if (half_chord2 < 0) return;
   double half_chord = sqrt(half_chord2);
   for (int side = -1; side <= 1; side += 2) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "accel/probe.h"
+#include "geom/vector.h"
 
 typedef struct {
   /* A point p of the top structure is inverse * (p - anchor) in the instanced one, with each
@@ -30,6 +31,18 @@ RGI_INLINE rg_ray rgi_ray_in_instance(const rgi_instance *instance, const rg_ray
                                  row[2] * ray->direction[2]);
   }
   return local;
+}
+
+/* The ray is inside for t within the result's square root of *middle. From its closest approach,
+ * which stays accurate far away: Haines et al., "Precision Improvements for Ray/Sphere
+ * Intersection" (2019). */
+RGI_INLINE double rgi_sphere_chord(const rg_sphere *sphere, const rg_ray *ray, double *middle) {
+  vec3 direction = vec_of_floats(ray->direction);
+  vec3 to_center = vec_sub(vec_of(sphere->center), vec_of_floats(ray->origin));
+  double inverse_length2 = 1 / vec_dot(direction, direction);
+  *middle = vec_dot(to_center, direction) * inverse_length2;
+  vec3 aside = vec_along(to_center, -*middle, direction);
+  return (sphere->radius * sphere->radius - vec_dot(aside, aside)) * inverse_length2;
 }
 
 /* Tests one item, in RGI_GENERAL mode. It leaves probe->frame changed. */

@@ -99,8 +99,12 @@ const rg_accel *rgi_share_accel(const rg_accel *accel) {
 
 size_t rg_memory_bytes(const rg_accel *accel) {
   if (!accel) return 0;
-  return sizeof *accel + accel->tree.bytes + accel->masks.bytes + accel->items.bytes +
-         accel->instanced_bytes;
+  size_t bytes = sizeof *accel + accel->tree.bytes + accel->masks.bytes + accel->items.bytes +
+                 accel->parts.bytes + rgi_lazy_bytes(&accel->cluster_table) +
+                 rgi_lazy_bytes(&accel->solid);
+  for (size_t i = 0; i < rgi_part_count(accel); i++)
+    bytes += rg_memory_bytes(rgi_part_at(accel, i));
+  return bytes;
 }
 
 void rg_free(rg_accel *accel) {
@@ -112,5 +116,8 @@ void rg_free(rg_accel *accel) {
   rgi_release(allocator, &accel->tree);
   rgi_release(allocator, &accel->masks);
   rgi_release(allocator, &accel->items);
+  rgi_release(allocator, &accel->parts);
+  rgi_drop_lazy(allocator, &accel->cluster_table);
+  rgi_drop_lazy(allocator, &accel->solid);
   rgi_release(allocator, &(rgi_block){accel, sizeof *accel});
 }

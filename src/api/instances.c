@@ -90,15 +90,18 @@ static int compare_addresses(const void *a, const void *b) {
 }
 
 /* `scratch` has room for a pointer for each instance. */
-static size_t bytes_of_distinct(const rg_instance *instances, size_t count, void *scratch) {
+static rg_status list_parts(rg_accel *accel, const rg_instance *instances, void *scratch) {
   const rg_accel **used = scratch;
-  size_t listed = 0, bytes = 0;
-  for (size_t i = 0; i < count; i++)
+  size_t listed = 0, distinct = 0;
+  for (size_t i = 0; i < accel->primitives; i++)
     if (!listed || used[listed - 1] != instances[i].accel) used[listed++] = instances[i].accel;
   if (listed) qsort(used, listed, sizeof(uintptr_t), compare_addresses);
   for (size_t i = 0; i < listed; i++)
-    if (i == 0 || used[i] != used[i - 1]) bytes += rg_memory_bytes(used[i]);
-  return bytes;
+    if (i == 0 || used[i] != used[distinct - 1]) used[distinct++] = used[i];
+  size_t bytes = distinct * sizeof(uintptr_t);
+  rg_status status = rgi_allocate(accel->options.allocator, bytes, &accel->parts);
+  if (status == RG_OK && bytes) memcpy(accel->parts.data, used, bytes);
+  return status;
 }
 
 static rg_status check_instances(const rg_instance *instances, size_t count) {
@@ -127,7 +130,7 @@ static rg_status build_top_level(rg_accel *accel, const rg_instance *given,
 
   status = rgi_allocate(allocator, count * sizeof(rg_box), &bounds);
   if (status != RG_OK) return status;
-  accel->instanced_bytes = bytes_of_distinct(given, count, bounds.data);
+  status = list_parts(accel, given, bounds.data);
   rg_box *boxes = bounds.data;
   for (size_t i = 0; i < count; i++) {
     for (int axis = 0; axis < 3; axis++) instances[i].anchor[axis] -= accel->origin[axis];
@@ -138,7 +141,8 @@ static rg_status build_top_level(rg_accel *accel, const rg_instance *given,
     accel->cross_pad = fmaxf(accel->cross_pad, (float)rounding + RGI_CROSS_PAD);
     accel->repeats_primitives |= given[i].accel->repeats_primitives;
   }
-  status = rgi_build_tree(accel, &(rgi_source){.count = (uint32_t)count, .boxes = boxes}, options);
+  rgi_source source = {.count = (uint32_t)count, .boxes = boxes};
+  if (status == RG_OK) status = rgi_build_tree(accel, &source, options);
   rgi_release(allocator, &bounds);
   return status;
 }

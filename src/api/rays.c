@@ -25,26 +25,6 @@ static rgi_batch slice(const rgi_batch *whole, size_t first, size_t count) {
   return part;
 }
 
-RGI_INLINE bool has_own_origin(const rg_accel *accel) {
-  return ((accel->origin[0] != 0) | (accel->origin[1] != 0) | (accel->origin[2] != 0));
-}
-
-static rg_ray local_ray(const ray_jobs *jobs, size_t index) {
-  const double *origin = jobs->accel->origin;
-  if (!jobs->precise) {
-    rg_ray ray = jobs->whole->rays[index];
-    for (int k = 0; k < 3; k++) ray.origin[k] = (float)(ray.origin[k] - origin[k]);
-    return ray;
-  }
-  const rg_ray_f64 *given = jobs->precise + index;
-  rg_ray ray = {.tmin = (float)given->tmin, .tmax = (float)given->tmax};
-  for (int k = 0; k < 3; k++) {
-    ray.origin[k] = (float)(given->origin[k] - origin[k]);
-    ray.direction[k] = (float)given->direction[k];
-  }
-  return ray;
-}
-
 static void trace_part(ray_jobs *jobs, rgi_batch part) {
   jobs->accel->structure->trace(jobs->accel, &part);
   if (part.out_of_memory) atomic_store(&jobs->out_of_memory, true);
@@ -54,7 +34,8 @@ static RGI_NOINLINE void trace_converted(ray_jobs *jobs, size_t first, size_t en
   rg_ray rays[RAYS_A_CONVERSION];
   for (; first < end; first += RAYS_A_CONVERSION) {
     rgi_batch part = slice(jobs->whole, first, RGI_MIN(end - first, RAYS_A_CONVERSION));
-    for (size_t i = 0; i < part.count; i++) rays[i] = local_ray(jobs, first + i);
+    for (size_t i = 0; i < part.count; i++)
+      rays[i] = rgi_local_ray(jobs->accel, jobs->whole->rays, jobs->precise, first + i);
     part.rays = rays;
     trace_part(jobs, part);
   }
@@ -65,7 +46,7 @@ static void run_job(void *context, size_t job, unsigned worker) {
   ray_jobs *jobs = context;
   size_t first = job * jobs->rays_a_job;
   size_t end = RGI_MIN(first + jobs->rays_a_job, jobs->whole->count);
-  if (jobs->precise || has_own_origin(jobs->accel))
+  if (jobs->precise || rgi_has_own_origin(jobs->accel))
     trace_converted(jobs, first, end);
   else
     trace_part(jobs, slice(jobs->whole, first, end - first));
@@ -100,7 +81,7 @@ RGI_INLINE rg_status run_rays(const rg_accel *accel, rgi_batch *batch, const rg_
     batch->rules = options;
 
   rgi_float_mode callers = rgi_enter_standard_mode();
-  if (batch->count < 128 && !precise && !has_own_origin(accel))
+  if (batch->count < 128 && !precise && !rgi_has_own_origin(accel))
     accel->structure->trace(accel, batch);
   else
     run_jobs(accel, batch, precise, options);
