@@ -15,7 +15,7 @@ static void include_box(dvec bounds[2], dvec lo, dvec hi) {
 
 static void include_instance(dvec bounds[2], const rg_scene_mesh *mesh, const double rows[3][4]) {
   for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
-    dvec corner = transform_point(rows, dvec_of(mesh->vertices + 3 * (size_t)mesh->indices[i]));
+    dvec corner = map_point(rows, dvec_of(mesh->vertices + 3 * (size_t)mesh->indices[i]));
     include_box(bounds, corner, corner);
   }
 }
@@ -26,7 +26,7 @@ static void include_instance(dvec bounds[2], const rg_scene_mesh *mesh, const do
 
 static void include_corners(dvec bounds[2], const dvec box[2], const double rows[3][4]) {
   for (unsigned i = 0; i < 8; i++) {
-    dvec corner = transform_point(rows, (dvec){box[i & 1].x, box[i >> 1 & 1].y, box[i >> 2].z});
+    dvec corner = map_point(rows, (dvec){box[i & 1].x, box[i >> 1 & 1].y, box[i >> 2].z});
     include_box(bounds, corner, corner);
   }
 }
@@ -108,7 +108,8 @@ static rg_status check_request(const rg_camera_request *request) {
 
 rg_status rg_place_camera(const rg_camera_request *request, const rg_box_f64 *bounds, double aspect,
                           rg_scene_camera *camera) {
-  if (!request) request = &(const rg_camera_request){0};
+  static const rg_camera_request nothing;
+  if (!request) request = &nothing;
   if (!bounds || !camera || !(aspect > 0))
     return rg_fail(RG_ERROR_ARGUMENT, "placing a camera needs bounds and a positive aspect ratio");
   rg_status status = check_request(request);

@@ -50,12 +50,9 @@ static inline void dstore_floats(dvec a, float to[3]) {
   to[0] = (float)a.x, to[1] = (float)a.y, to[2] = (float)a.z;
 }
 
-static inline dvec transform_direction(const double rows[3][4], dvec a) {
-  return (dvec){ddot(dvec_of(rows[0]), a), ddot(dvec_of(rows[1]), a), ddot(dvec_of(rows[2]), a)};
-}
-
-static inline dvec transform_point(const double rows[3][4], dvec a) {
-  return dadd(transform_direction(rows, a), (dvec){rows[0][3], rows[1][3], rows[2][3]});
+static inline dvec map_point(const double rows[3][4], dvec a) {
+  dvec turned = {ddot(dvec_of(rows[0]), a), ddot(dvec_of(rows[1]), a), ddot(dvec_of(rows[2]), a)};
+  return dadd(turned, (dvec){rows[0][3], rows[1][3], rows[2][3]});
 }
 
 /* Unit axes: `back` and `right` are +z and +x when `up` is +y. */

@@ -76,7 +76,7 @@ static void place_instanced(staging *work, size_t index, const double rows[3][4]
   rgi_placement *placement = work->stage->placements + index;
   rg_info info = {0};
   (void)rg_get_info(work->inner[index].accel, &info);
-  dvec origin = dvec_of(info.origin), anchor = transform_point(rows, origin);
+  dvec origin = dvec_of(info.origin), anchor = map_point(rows, origin);
   dvec local = dmax(dabs(dsub(dvec_of(info.bounds.lo), origin)),
                     dabs(dsub(dvec_of(info.bounds.hi), origin)));
   dvec reach = dadd_scaled(
@@ -165,9 +165,8 @@ static void describe_run(const staging *work, uint32_t index, size_t first, size
     for (unsigned k = 0; k < 3; k++) {
       dvec vertex =
           dvec_of(mesh->vertices + 3 * (size_t)mesh->indices[3 * i + (swapped && k ? 3 - k : k)]);
-      corners[k] = stage->instanced
-                       ? dsub(vertex, inner_origin)
-                       : transform_point(work->moved.instances[index].transform, vertex);
+      corners[k] = stage->instanced ? dsub(vertex, inner_origin)
+                                    : map_point(work->moved.instances[index].transform, vertex);
     }
     rgi_triangle *triangle = stage->triangles + placement->first_triangle + i;
     describe_triangle(corners, rounded_about, triangle);
