@@ -25,7 +25,8 @@ static void write_full_obj(FILE *file, const test_mesh *mesh) {
                   v[0], v[1], v[0], v[1], v[2]);
   for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
     unsigned index = mesh->indices[i] + 1;
-    (void)fprintf(file, "%s %u/%u/%u%s", i % 3 ? "" : "f", index, index, index, i % 3 == 2 ? "\n" : "");
+    (void)fprintf(file, "%s %u/%u/%u%s", i % 3 ? "" : "f", index, index, index,
+                  i % 3 == 2 ? "\n" : "");
   }
 }
 

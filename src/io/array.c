@@ -9,7 +9,8 @@ static void prefer_huge_pages(void *memory, size_t size) {
   enum { PAGE = 4096, WORTHWHILE = 4 << 20 };
   /* All of the allocation's pages, or realloc could no longer move them without a copy. */
   size_t lead = (uintptr_t)memory % PAGE;
-  if (memory && size >= WORTHWHILE) (void)madvise((char *)memory - lead, lead + size + sizeof(size_t), MADV_HUGEPAGE);
+  if (memory && size >= WORTHWHILE)
+    (void)madvise((char *)memory - lead, lead + size + sizeof(size_t), MADV_HUGEPAGE);
 #else
   (void)memory, (void)size;
 #endif
@@ -18,8 +19,8 @@ static void prefer_huge_pages(void *memory, size_t size) {
 void *rgi_new_zeroed(size_t count, size_t item_size) {
   void *items = calloc(RGI_MAX(count, 1), item_size);
   if (!items) (void)rgi_out_of_memory();
- prefer_huge_pages(items, count * item_size);
- return items;
+  prefer_huge_pages(items, count * item_size);
+  return items;
 }
 
 void *rgi_new_copy(const void *items, size_t count, size_t item_size) {
@@ -41,7 +42,7 @@ bool rgi_array_reserve(rgi_array *array, size_t more, size_t item_size) {
     return false;
   }
   prefer_huge_pages(items, capacity * item_size);
- array->items = items;
+  array->items = items;
   array->capacity = capacity;
   return true;
 }

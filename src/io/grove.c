@@ -1,6 +1,6 @@
 /* A .grove file as a scene: the geometry of the structure in it. */
-#include "io/welder.h"
 #include "io/loader.h"
+#include "io/welder.h"
 
 #include <string.h>
 
@@ -10,8 +10,7 @@ static rg_status add_mesh(rg_scene *scene, const rg_accel *accel, size_t triangl
   rgi_welder welder = {0};
   if (!status) status = rgi_welder_add(&welder, corners, triangle_count);
   free(corners);
-  rg_scene_mesh mesh;
-  rgi_welder_finish(&welder, &mesh);
+  rg_scene_mesh mesh = rgi_welder_finish(&welder);
   if (!status) status = rgi_scene_adopt_mesh(scene, &mesh);
   rgi_mesh_free(&mesh);
   return status;

@@ -8,9 +8,9 @@ enum { MAX_WARNINGS = 100 };
 
 const rg_file_format *rg_file_formats(void) {
   static const rg_file_format formats[] = {
-      {"OBJ with MTL, PLY, STL and .grove", NULL, true},
+      {"OBJ with MTL, PLY, STL, OFF and .grove", NULL, true},
       {"glTF and GLB", "cJSON", RGI_HAVE_CJSON},
-      {"Collada, FBX, 3MF, OFF and other scenes", "Assimp", RGI_HAVE_ASSIMP},
+      {"Collada, FBX, 3MF and other scenes", "Assimp", RGI_HAVE_ASSIMP},
       {"HDR, PFM and TGA images", NULL, true},
       {"PNG images", "libpng", RGI_HAVE_PNG},
       {"JPEG images", "libjpeg-turbo", RGI_HAVE_JPEG},
@@ -73,6 +73,7 @@ static rg_status read_by_extension(rgi_loader *loader) {
   if (rgi_has_extension(path, ".obj")) return rgi_read_obj(loader);
   if (rgi_has_extension(path, ".ply")) return rgi_read_ply(loader);
   if (rgi_has_extension(path, ".stl")) return rgi_read_stl(loader);
+  if (rgi_has_extension(path, ".off")) return rgi_read_off(loader);
   if (rgi_has_extension(path, ".grove")) return rgi_read_grove(loader);
   if (rgi_has_extension(path, ".gltf") || rgi_has_extension(path, ".glb")) {
 #if RGI_HAVE_CJSON
@@ -87,7 +88,7 @@ static rg_status read_by_extension(rgi_loader *loader) {
                                        ".obj .ply .stl .gltf .glb .dae .fbx .3mf .off or .grove");
 #else
   return rg_fail(RG_ERROR_UNSUPPORTED,
-                 "the name does not end in .obj .ply .stl%s or .grove; Collada, FBX, 3MF, OFF and "
+                 "the name does not end in .obj .ply .stl .off%s or .grove; Collada, FBX, 3MF and "
                  "others need Assimp, which this build was made without",
                  RGI_HAVE_CJSON ? " .gltf .glb" : "");
 #endif

@@ -21,6 +21,7 @@ typedef struct {
 rg_status rgi_read_obj(rgi_loader *loader);
 rg_status rgi_read_ply(rgi_loader *loader);
 rg_status rgi_read_stl(rgi_loader *loader);
+rg_status rgi_read_off(rgi_loader *loader);
 rg_status rgi_read_gltf(rgi_loader *loader);
 rg_status rgi_read_grove(rgi_loader *loader);
 rg_status rgi_read_with_assimp(rgi_loader *loader);
@@ -85,7 +86,8 @@ void rgi_convert_phong(const rgi_phong *phong, rg_material *material);
 void rgi_clamp_material(rg_material *material);
 /* For UVs whose v ran up the image: scales and offsets them as they were in the file. */
 void rgi_scale_upward_texture(rg_texture *texture, const double scale[2], const double offset[2]);
-/* Vertex colours in OBJ, PLY and their like are sRGB, from 0 to 1 or from 0 to 255. */
-void rgi_linearize_colors(float *colors, size_t vertex_count);
+/* Takes a mesh's colours, if it has any, as sRGB from 0 to 1 or from 0 to 255, which they are in
+ * OBJ, PLY and their like. Puts white under them where the mesh has no material. */
+rg_status rgi_show_colors(rg_scene *scene, rg_scene_mesh *mesh);
 /* The white diffuse material under vertex colours, for a mesh that has no other. */
 rg_status rgi_add_white_material(rg_scene *scene, uint32_t *index);

@@ -70,7 +70,7 @@ static float srgb_to_linear(float value) {
   return value <= 0.04045f ? value / 12.92f : powf((value + 0.055f) / 1.055f, 2.4f);
 }
 
-void rgi_linearize_colors(float *colors, size_t vertex_count) {
+static void linearize_colors(float *colors, size_t vertex_count) {
   bool bytes = false;
   for (size_t i = 0; i < 4 * vertex_count; i++) bytes |= i % 4 != 3 && colors[i] >= 2;
   float of_byte[256], scale = bytes ? 1 : 255;
@@ -88,4 +88,10 @@ rg_status rgi_add_white_material(rg_scene *scene, uint32_t *index) {
   for (int i = 0; i < 3; i++) white.base_color[i] = 1;
   *index = (uint32_t)scene->material_count;
   return rg_scene_add_material(scene, &white);
+}
+
+rg_status rgi_show_colors(rg_scene *scene, rg_scene_mesh *mesh) {
+  if (!mesh->colors) return RG_OK;
+  linearize_colors(mesh->colors, mesh->vertex_count);
+  return mesh->material == RG_NONE ? rgi_add_white_material(scene, &mesh->material) : RG_OK;
 }

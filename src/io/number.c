@@ -1,7 +1,7 @@
 /* Decimal text to double. Up to 19 digits with a modest exponent, which is all that mesh files and
  * tables hold in practice, take one exact operation (Clinger 1990, "How to read floating point
  * numbers accurately"). The C library reads the rest. */
-#include "io/number.h"
+#include "io/words.h"
 
 #include <locale.h>
 #include <stdlib.h>
@@ -54,7 +54,22 @@ static ptrdiff_t leading_zeros(const char *at) {
   return zeros;
 }
 
-static inline char *parse_double(const char *text, double *value) {
+/* The same for text with padding, with the first eight at once (Lemire 2021, "Number parsing at a
+ * gigabyte per second"). */
+static inline const char *take_many_digits(const char *at, uint64_t *digits) {
+  static const uint32_t scales[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+  uint64_t bytes = rgi_load_u64(at, false) ^ RGI_EACH_BYTE('0');
+  uint64_t others = (bytes | (bytes + RGI_EACH_BYTE(0x80 - 10))) & RGI_EACH_BYTE(0x80);
+  unsigned count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
+  if (!count) return at;
+  bytes <<= 8 * (8 - count);
+  bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF00FF00FF00FFu;
+  bytes = (bytes * 100 + (bytes >> 16)) & 0x0000FFFF0000FFFFu;
+  *digits = *digits * scales[count] + (uint32_t)(bytes * 10000 + (bytes >> 32));
+  return count < 8 ? at + count : take_digits(at + 8, digits);
+}
+
+RGI_INLINE char *parse_double(const char *text, bool padded, double *value) {
   bool negative = *text == '-';
   const char *first = text + (negative | (*text == '+'));
   uint64_t digits = 0;
@@ -63,7 +78,7 @@ static inline char *parse_double(const char *text, double *value) {
   int64_t power = 0;
   if (*at == '.') {
     const char *fraction = at + 1;
-    at = take_digits(fraction, &digits);
+    at = padded ? take_many_digits(fraction, &digits) : take_digits(fraction, &digits);
     power = fraction - at;
     digit_count -= power;
   }
@@ -92,14 +107,14 @@ static inline char *parse_double(const char *text, double *value) {
   return (char *)at;
 }
 
-char *rgi_parse_double(const char *text, double *value) { return parse_double(text, value); }
+char *rgi_parse_double(const char *text, double *value) { return parse_double(text, false, value); }
 
 size_t rgi_parse_doubles(char **text, double *values, size_t most) {
   char *at = rgi_skip_blanks(*text);
   size_t count = 0;
   for (; count < most && *at; count++) {
     double value;
-    const char *end = parse_double(at, &value);
+    const char *end = parse_double(at, true, &value);
     if (!end || ((unsigned char)*end > ' ' && *end != '#')) break;
     values[count] = value;
     at = rgi_skip_blanks(end);

@@ -1,4 +1,4 @@
-/* Words and numbers in text, and numbers in bytes. The locale changes nothing. */
+/* Numbers in text and in bytes. The locale changes nothing. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,23 +15,6 @@ static inline char *rgi_skip_blanks(const char *text) {
   return (char *)text;
 }
 
-static inline char *rgi_skip_word(const char *text) {
-  while ((unsigned char)*text > ' ') text++;
-  return (char *)text;
-}
-
-static inline int rgi_lower_case(char c) { return c | ((unsigned char)(c - 'A') < 26) << 5; }
-
-/* Moves past `keyword`, in either case, and the blanks after it, if it is the next word. */
-static inline bool rgi_take_keyword(char **text, const char *keyword) {
-  char *at = *text;
-  for (; *keyword; keyword++, at++)
-    if (rgi_lower_case(*at) != rgi_lower_case(*keyword)) return false;
-  if ((unsigned char)*at > ' ') return false;
-  *text = rgi_skip_blanks(at);
-  return true;
-}
-
 /* Reads the decimal number, "inf" or "nan" at the very start of `text`, correctly rounded.
  * Returns what follows it, or null where there is none. */
 char *rgi_parse_double(const char *text, double *value);
@@ -45,9 +28,6 @@ static inline char *rgi_parse_integer(const char *text, int64_t *value) {
   *value = *text == '-' ? -(int64_t)magnitude : (int64_t)magnitude;
   return (char *)at;
 }
-
-/* Reads up to `most` blank-separated numbers and moves *text to the first word that is not one. */
-size_t rgi_parse_doubles(char **text, double *values, size_t most);
 
 typedef enum {
   RGI_INT8,

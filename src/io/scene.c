@@ -84,8 +84,11 @@ static rg_status check_mesh_size(const rg_scene_mesh *mesh) {
 static rg_status check_mesh(const rg_scene *scene, const rg_scene_mesh *mesh) {
   rg_status status = check_mesh_size(mesh);
   if (status) return status;
+  uint32_t out_of_range = 0;
   for (size_t i = 0; i < 3 * mesh->triangle_count; i++)
-    if (RGI_UNLIKELY(mesh->indices[i] >= mesh->vertex_count))
+    out_of_range |= mesh->indices[i] >= (uint32_t)mesh->vertex_count;
+  for (size_t i = 0; out_of_range; i++)
+    if (mesh->indices[i] >= mesh->vertex_count)
       return rg_fail(RG_ERROR_ARGUMENT, "triangle %zu has vertex %u, of only %zu", i / 3,
                      mesh->indices[i], mesh->vertex_count);
   for (size_t i = 0; mesh->triangle_materials && i < mesh->triangle_count && !status; i++)

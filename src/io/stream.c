@@ -1,7 +1,7 @@
 #include "io/stream.h"
 
 #include "io/array.h"
-#include "io/number.h"
+#include "io/words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,7 +29,7 @@ static void fail_from_errno(rgi_stream *stream) {
 
 static bool resize_buffer(rgi_stream *stream, size_t capacity) {
   size_t unread = (size_t)(stream->end - stream->at);
-  char *buffer = realloc(stream->buffer, capacity + SLACK);
+  char *buffer = realloc(stream->buffer, capacity + SLACK + RGI_LINE_PADDING);
   if (!buffer) {
     errno = ENOMEM;
     fail_from_errno(stream);
@@ -70,6 +70,18 @@ static size_t read_some(rgi_stream *stream, char *into, size_t room) {
   if (got < 0) fail_from_errno(stream);
   stream->ended = got <= 0;
   return got > 0 ? (size_t)got : 0;
+}
+
+bool rgi_stream_read_at(const rgi_stream *stream, uint64_t offset, void *into, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t got =
+        pread(stream->descriptor, (char *)into + done, size - done, (off_t)(offset + done));
+    if (got > 0)
+      done += (size_t)got;
+    else if (got == 0 || errno != EINTR)
+      return false;
+  }
+  return true;
 }
 
 static size_t transcode_some(rgi_stream *stream, char *into, size_t room) {
@@ -143,7 +155,7 @@ void rgi_stream_begin_text(rgi_stream *stream) {
 
 char *rgi_stream_line(rgi_stream *stream) {
   if (stream->status) return NULL;
-  size_t length = strcspn(stream->at, "\r\n");
+  size_t length = rgi_line_length(stream->at);
   /* What ends the line must be buffered, and the byte after it unless it is a LF. */
   while (RGI_UNLIKELY(stream->at + length + (stream->at[length] != '\n') >= stream->end) &&
          !stream->ended) {
@@ -153,7 +165,7 @@ char *rgi_stream_line(rgi_stream *stream) {
       return NULL;
     }
     (void)rgi_stream_fill(stream, (size_t)(stream->end - stream->at) + 1);
-    length += strcspn(stream->at + length, "\r\n");
+    length += rgi_line_length(stream->at + length);
   }
   if (stream->at == stream->end || stream->status) return NULL;
   char *line = stream->at, *stop = line + length;
@@ -195,7 +207,7 @@ rg_status rgi_fail_at_byte(rgi_stream *stream, const char *format, ...) {
 
 rg_status rgi_fail_expected(rgi_stream *stream, const char *what, const char *text) {
   text = rgi_skip_blanks(text);
-  int length = (int)RGI_MIN(rgi_skip_word(text) - text, 40);
+  int length = (int)RGI_MIN(strcspn(text, " \t"), 40);
   if (!length) return rgi_fail_at_line(stream, "expected %s, but the line ends", what);
   return rgi_fail_at_line(stream, "expected %s, found '%.*s'", what, length, text);
 }

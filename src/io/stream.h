@@ -31,6 +31,9 @@ void rgi_stream_close(rgi_stream *stream);
  * how many there are. Earlier pointers into the buffer become invalid. */
 size_t rgi_stream_fill(rgi_stream *stream, size_t wanted);
 
+/* Reads past the buffer and without moving the stream, from any thread. Not for pipes. */
+bool rgi_stream_read_at(const rgi_stream *stream, uint64_t offset, void *into, size_t size);
+
 /* Hands over the memory that stream->at points into. Only closing the stream may follow. */
 void *rgi_stream_take_buffer(rgi_stream *stream);
 

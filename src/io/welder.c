@@ -9,27 +9,24 @@ typedef struct rgi_recent_vertex {
   uint64_t number; /* its index plus 1; 0 in an unused slot */
 } recent_vertex;
 
-rg_status rgi_welder_expect(rgi_welder *welder, size_t count) {
-  bool reserved = rgi_array_reserve(&welder->triangles, count, sizeof(uint32_t[3])) &&
-                  rgi_array_reserve(&welder->vertices, count, sizeof(double[3]));
-  return reserved ? RG_OK : RG_ERROR_MEMORY;
-}
-
 rg_status rgi_welder_add(rgi_welder *welder, const double *corners, size_t count) {
   if (count > RG_MAX_PRIMITIVES - welder->triangles.count) return rgi_too_many_triangles();
   if (!welder->recent) welder->recent = rgi_new_zeroed(1 << RECENT_BITS, sizeof(recent_vertex));
   size_t known = welder->vertices.count;
   uint32_t *indices = rgi_array_add(&welder->triangles, count, sizeof(uint32_t[3]));
-  if (!welder->recent || !indices || !rgi_array_add(&welder->vertices, 3 * count, sizeof(double[3])))
+  if (!welder->recent || !indices ||
+      !rgi_array_add(&welder->vertices, 3 * count, sizeof(double[3])))
     return RG_ERROR_MEMORY;
   recent_vertex *recent = welder->recent;
   uint64_t(*vertices)[3] = welder->vertices.items;
   for (size_t corner = 0; corner < 3 * count; corner++) {
-    uint64_t x = rgi_load_u64(corners++, false), y = rgi_load_u64(corners++, false), z = rgi_load_u64(corners++, false);
+    uint64_t x = rgi_load_u64(corners++, false), y = rgi_load_u64(corners++, false),
+             z = rgi_load_u64(corners++, false);
     uint64_t hash = (x ^ y >> 15 ^ z >> 29) * 0x9E3779B97F4A7C15u;
     recent_vertex *slot = &recent[hash >> (64 - RECENT_BITS)];
     /* Whether it repeats is unpredictable, so it is stored either way, and there is no branch. */
-    size_t is_new = ((slot->bits[0] ^ x) | (slot->bits[1] ^ y) | (slot->bits[2] ^ z) | !slot->number) != 0;
+    size_t is_new =
+        ((slot->bits[0] ^ x) | (slot->bits[1] ^ y) | (slot->bits[2] ^ z) | !slot->number) != 0;
     vertices[known][0] = slot->bits[0] = x;
     vertices[known][1] = slot->bits[1] = y;
     vertices[known][2] = slot->bits[2] = z;
@@ -41,12 +38,30 @@ rg_status rgi_welder_add(rgi_welder *welder, const double *corners, size_t count
   return RG_OK;
 }
 
-void rgi_welder_finish(rgi_welder *welder, rg_scene_mesh *mesh) {
-  *mesh = (rg_scene_mesh){.vertex_count = welder->vertices.count,
-                          .triangle_count = welder->triangles.count,
-                          .material = RG_NONE};
-  mesh->vertices = rgi_array_take(&welder->vertices, sizeof(double[3]));
-  mesh->indices = rgi_array_take(&welder->triangles, sizeof(uint32_t[3]));
+rg_status rgi_welder_append(rgi_welder *welder, rgi_welder *part) {
+  uint32_t first_vertex = (uint32_t)welder->vertices.count;
+  uint32_t *indices = rgi_array_add(&welder->triangles, part->triangles.count, sizeof(uint32_t[3]));
+  double *vertices = rgi_array_add(&welder->vertices, part->vertices.count, sizeof(double[3]));
+  if (!indices || !vertices) return RG_ERROR_MEMORY;
+  memcpy(vertices, part->vertices.items, part->vertices.count * sizeof(double[3]));
+  for (size_t i = 0; i < 3 * part->triangles.count; i++)
+    indices[i] = first_vertex + ((const uint32_t *)part->triangles.items)[i];
+  part->triangles.count = part->vertices.count = 0;
+  memset(part->recent, 0, sizeof(recent_vertex) << RECENT_BITS);
+  return RG_OK;
+}
+
+rg_scene_mesh rgi_welder_finish(rgi_welder *welder) {
+  rg_scene_mesh mesh = {welder->vertices.count, welder->triangles.count, .material = RG_NONE};
+  mesh.vertices = rgi_array_take(&welder->vertices, sizeof(double[3]));
+  mesh.indices = rgi_array_take(&welder->triangles, sizeof(uint32_t[3]));
+  rgi_welder_free(welder);
+  return mesh;
+}
+
+void rgi_welder_free(rgi_welder *welder) {
+  free(welder->vertices.items);
+  free(welder->triangles.items);
   free(welder->recent);
-  welder->recent = NULL;
+  *welder = (rgi_welder){0};
 }

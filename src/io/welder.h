@@ -12,7 +12,8 @@ typedef struct {
 
 /* Takes nine coordinates for each of `count` triangles. */
 rg_status rgi_welder_add(rgi_welder *welder, const double *corners, size_t count);
-/* Optional: makes room for the triangles to come. */
-rg_status rgi_welder_expect(rgi_welder *welder, size_t count);
-/* Moves the arrays into `mesh`, and frees the rest. */
-void rgi_welder_finish(rgi_welder *welder, rg_scene_mesh *mesh);
+/* Moves the triangles of `part` to the end of the welder's. `part` starts afresh in its memory. */
+rg_status rgi_welder_append(rgi_welder *welder, rgi_welder *part);
+/* Moves the arrays into the result, and frees the rest. */
+rg_scene_mesh rgi_welder_finish(rgi_welder *welder);
+void rgi_welder_free(rgi_welder *welder);

@@ -36,10 +36,7 @@ static rg_status copy_attributes(rg_scene *scene, const struct aiMesh *source,
       mesh->uvs[set][2 * i + 1] = 1 - mesh->uvs[set][2 * i + 1];
   }
   mesh->colors = copy_floats(source->mColors[0], count, 4, 4, &status);
-  if (mesh->colors) rgi_linearize_colors(mesh->colors, count);
-  if (!status && mesh->colors && mesh->material == RG_NONE)
-    status = rgi_add_white_material(scene, &mesh->material);
-  return status;
+  return status ? status : rgi_show_colors(scene, mesh);
 }
 
 static rg_status add_mesh(rgi_loader *loader, const struct aiMesh *source, uint32_t material) {
@@ -77,37 +74,43 @@ static rg_status add_meshes(rgi_loader *loader, const struct aiScene *source) {
 
 static rg_status add_camera(rgi_loader *loader, const struct aiCamera *source,
                             const rgi_transform *world) {
-  rg_scene_camera camera = {{source->mPosition.x, source->mPosition.y, source->mPosition.z},
-                            {source->mLookAt.x, source->mLookAt.y, source->mLookAt.z},
-                            {source->mUp.x, source->mUp.y, source->mUp.z},
-                            .aspect = source->mAspect};
-  double aspect = source->mAspect > 0 ? source->mAspect : 1;
-  /* Assimp's header calls this half the angle, but its readers store all of it. */
-  if (source->mOrthographicWidth > 0)
-    camera.half_height = source->mOrthographicWidth / aspect;
-  else
-    camera.vertical_fov = 2 * atan(tan(source->mHorizontalFOV / 2.0) / aspect) * 180 / M_PI;
+  /* Those that Assimp 5.2 gives for 3DS files can face away from their targets. */
+  if (rgi_has_extension(loader->path, ".3ds"))
+    return rgi_warn(loader, "cameras of 3DS files are left out");
+  rg_scene_camera camera = {
+      .position = {source->mPosition.x, source->mPosition.y, source->mPosition.z},
+      .forward = {source->mLookAt.x, source->mLookAt.y, source->mLookAt.z},
+      .up = {source->mUp.x, source->mUp.y, source->mUp.z}};
+  rgi_convert_assimp_optics(loader, source, &camera);
   return rgi_place_camera(loader, &camera, world);
+}
+
+/* To the middle of the box, but no less than half its radius. */
+static double square_distance(const rg_box_f64 *box, const double position[3]) {
+  bool empty = !(box->lo[0] <= box->hi[0]);
+  double half[3], offset[3];
+  for (int i = 0; i < 3; i++) {
+    half[i] = empty ? 1 : (box->hi[i] - box->lo[i]) / 2;
+    offset[i] = (empty ? 0 : box->lo[i] + half[i]) - position[i];
+  }
+  return fmax(rgi_dot(offset, offset), rgi_dot(half, half) / 4);
 }
 
 /* These formats' lights have no unit: a colour of 1 makes a white surface white, often at any
  * distance. A physical light can match that at one distance, so it takes the scene's middle. */
 static double light_scale(const converter *convert, const struct aiLight *source,
                           const double position[3]) {
-  if (source->mType == aiLightSource_DIRECTIONAL) return M_PI;
-  double constant = source->mAttenuationConstant, quadratic = source->mAttenuationQuadratic;
-  if (constant == 0 && source->mAttenuationLinear == 0 && quadratic > 0) return M_PI / quadratic;
-  /* Blender writes a lamp's watts as its colour. */
-  const struct aiColor3D *color = &source->mColorDiffuse;
-  if (fmaxf(color->r, fmaxf(color->g, color->b)) >= 5) return 1 / (4 * M_PI);
-  double square = 0, square_radius = 0;
-  for (int i = 0; i < 3 && convert->bounds.lo[i] <= convert->bounds.hi[i]; i++) {
-    square += pow((convert->bounds.lo[i] + convert->bounds.hi[i]) / 2 - position[i], 2);
-    square_radius += pow((convert->bounds.hi[i] - convert->bounds.lo[i]) / 2, 2);
+  double square = 1, falloff = 1;
+  if (source->mType != aiLightSource_DIRECTIONAL) {
+    square = square_distance(&convert->bounds, position);
+    falloff = source->mAttenuationConstant + source->mAttenuationLinear * sqrt(square) +
+              source->mAttenuationQuadratic * square;
+    if (!(falloff > 0)) falloff = 1;
   }
-  square = fmax(square, square_radius / 4);
-  double falloff = constant + source->mAttenuationLinear * sqrt(square) + quadratic * square;
-  return M_PI * square / (falloff > 0 ? falloff : 1);
+  /* Far above that, the colour is in some exporter's own unit, such as Blender's watts. */
+  const struct aiColor3D *color = &source->mColorDiffuse;
+  double brightest = fmaxf(color->r, fmaxf(color->g, color->b));
+  return M_PI * square / (brightest > 4 * falloff ? brightest : falloff);
 }
 
 static rg_status add_light(const converter *convert, const struct aiLight *source,

@@ -7,6 +7,10 @@
 
 rg_status rgi_import_with_assimp(rgi_loader *loader);
 
+/* Sets the field of view, and its aspect, of a camera that Assimp has read. */
+void rgi_convert_assimp_optics(rgi_loader *loader, const struct aiCamera *source,
+                               rg_scene_camera *camera);
+
 /* Adds the material and sets *index; to RG_NONE where Assimp made it up. */
 rg_status rgi_convert_assimp_material(rgi_loader *loader, const struct aiScene *source,
                                       const struct aiMaterial *material, uint32_t *index);

@@ -3,7 +3,6 @@
 
 #include "io/loader.h"
 
-
 void rg_image_free(rg_image *image) {
   free(image->bytes);
   free(image->floats);

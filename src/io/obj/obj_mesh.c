@@ -78,14 +78,12 @@ static rg_status split_vertices(rgi_obj_file *file, rg_scene_mesh *mesh) {
   return done ? RG_OK : RG_ERROR_MEMORY;
 }
 
-static rg_status complete_colors(rgi_obj_file *file) {
-  rgi_array *colors = &file->colors;
-  if (!rgi_array_pad(colors, file->values[RGI_OBJ_POSITION].count, sizeof(float[4])))
-    return RG_ERROR_MEMORY;
-  rgi_linearize_colors(colors->items, colors->count);
-  for (float *color = colors->items; color < (float *)colors->items + 4 * colors->count; color += 4)
+/* Vertices without a colour were padded with zeros. */
+static void whiten_uncolored(rg_scene_mesh *mesh) {
+  for (size_t i = 0; mesh->colors && i < mesh->vertex_count; i++) {
+    float *color = mesh->colors + 4 * i;
     if (color[3] == 0) color[0] = color[1] = color[2] = color[3] = 1;
-  return RG_OK;
+  }
 }
 
 /* `mesh->material` is that of faces which name none. */
@@ -115,13 +113,16 @@ static rg_status assign_materials(rgi_loader *loader, rgi_obj_file *file, rg_sce
 rg_status rgi_add_obj_mesh(rgi_loader *loader, rgi_obj_file *file) {
   rg_scene_mesh mesh = {.material = RG_NONE};
   rg_status status = RG_OK;
-  if (file->colors.count) status = complete_colors(file);
-  if (file->colors.count && !status) status = rgi_add_white_material(loader->scene, &mesh.material);
-  if (!status && (file->corners[RGI_OBJ_UV].count || file->corners[RGI_OBJ_NORMAL].count))
+  if (file->colors.count &&
+      !rgi_array_pad(&file->colors, file->values[RGI_OBJ_POSITION].count, sizeof(float[4])))
+    return RG_ERROR_MEMORY;
+  if (file->corners[RGI_OBJ_UV].count || file->corners[RGI_OBJ_NORMAL].count)
     status = split_vertices(file, &mesh);
   mesh.vertex_count = file->values[RGI_OBJ_POSITION].count;
   mesh.vertices = rgi_array_take(&file->values[RGI_OBJ_POSITION], sizeof(double[3]));
   mesh.colors = rgi_array_take(&file->colors, sizeof(float[4]));
+  if (!status) status = rgi_show_colors(loader->scene, &mesh);
+  whiten_uncolored(&mesh);
   if (!status) status = rgi_faces_finish(&file->faces, &mesh);
   if (!status && file->runs.count) status = assign_materials(loader, file, &mesh);
   if (!status) status = rgi_scene_adopt_placed_mesh(loader->scene, &mesh);

@@ -14,15 +14,15 @@ char *rgi_next_statement(rgi_stream *stream, rgi_array *joined) {
     /* A comment may end in a Windows folder's name. */
     bool continues = length && line[length - 1] == '\\' && !strchr(line, '#');
     if (!continues && !joined->count) return rgi_skip_blanks(line);
-    char *part = rgi_array_add(joined, length + 1, 1);
+    char *part = rgi_array_add(joined, length + RGI_LINE_PADDING, 1);
     if (!part) {
       stream->status = RG_ERROR_MEMORY;
       return NULL;
     }
-    memcpy(part, line, length + 1);
+    memcpy(part, line, length + RGI_LINE_PADDING);
     if (!continues) break;
     part[length - 1] = ' ';
-    joined->count--;
+    joined->count -= RGI_LINE_PADDING;
   }
   return joined->count && !stream->status ? rgi_skip_blanks(joined->items) : NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/loader.h"
-#include "io/number.h"
+#include "io/words.h"
 
 #include <strings.h>
 

@@ -64,6 +64,22 @@ RGI_INLINE bool copy_corners(ply_reader *reader, rgi_scalar_type type, size_t co
   return true;
 }
 
+/* The same for text, whose corners are nearly always plain integers. */
+RGI_INLINE bool parse_corners(ply_reader *reader, size_t count) {
+  if (count >= reader->corners.capacity) return false;
+  char *text = reader->text;
+  for (size_t i = 0; i < count; i++, text = rgi_skip_blanks(text)) {
+    int64_t index;
+    text = rgi_parse_integer(text, &index);
+    if (!text || (unsigned char)*text > ' ' || (uint64_t)index >= reader->header.vertex.count)
+      return false;
+    ((uint32_t *)reader->corners.items)[i] = (uint32_t)index;
+  }
+  reader->text = text;
+  reader->corners.count = count;
+  return true;
+}
+
 RGI_INLINE rg_status read_list(ply_reader *reader, bool ascii, const rgi_ply_property *property) {
   double length = 0, value = 0;
   rg_status status = read_value(reader, ascii, property->count_type, &length);
@@ -71,7 +87,9 @@ RGI_INLINE rg_status read_list(ply_reader *reader, bool ascii, const rgi_ply_pro
   if (!(length >= 0 && length <= UINT32_MAX && length == (uint32_t)length))
     return fail_record(reader, "a list cannot have %.15g items", length);
   bool wanted = property->role == RGI_PLY_CORNERS;
-  if (wanted && !ascii && copy_corners(reader, property->type, (size_t)length)) return RG_OK;
+  if (wanted && (ascii ? parse_corners(reader, (size_t)length)
+                       : copy_corners(reader, property->type, (size_t)length)))
+    return RG_OK;
   for (uint32_t i = 0; i < (uint32_t)length; i++) {
     status = read_value(reader, ascii, property->type, &value);
     if (status) return status;
@@ -162,13 +180,12 @@ static rg_status check_end(rgi_loader *loader, ply_reader *reader) {
   return stream->status;
 }
 
-static rg_status add_material(rgi_loader *loader, const ply_reader *reader, rg_scene_mesh *mesh) {
+static rg_status add_texture(rgi_loader *loader, const ply_reader *reader, rg_scene_mesh *mesh) {
   uint32_t image = RG_NONE;
   rg_status status = RG_OK;
   if (reader->has_uvs && reader->header.texture)
     status = rgi_request_image_file(loader, loader->path, reader->header.texture, &image);
-  if (status || (image == RG_NONE && !mesh->colors)) return status;
-  if (mesh->colors) rgi_linearize_colors(mesh->colors, mesh->vertex_count);
+  if (status || image == RG_NONE) return status;
   status = rgi_add_white_material(loader->scene, &mesh->material);
   if (!status)
     loader->scene->materials[mesh->material].textures[RG_TEXTURE_BASE_COLOR].image = image;
@@ -178,8 +195,10 @@ static rg_status add_material(rgi_loader *loader, const ply_reader *reader, rg_s
 /* The header's counts have been checked against the size of the file, where it has one. */
 static bool make_room(ply_reader *reader) {
   size_t count = reader->stream->size == RGI_UNKNOWN_SIZE ? 0 : reader->element->count;
-  if (reader->element->kind == RGI_PLY_VERTEX) return rgi_array_reserve(&reader->vertices, count, sizeof(double[3]));
-  return reader->element->kind != RGI_PLY_FACE || rgi_array_reserve(&reader->faces.triangles, count, sizeof(uint32_t[3]));
+  if (reader->element->kind == RGI_PLY_VERTEX)
+    return rgi_array_reserve(&reader->vertices, count, sizeof(double[3]));
+  return reader->element->kind != RGI_PLY_FACE ||
+         rgi_array_reserve(&reader->faces.triangles, count, sizeof(uint32_t[3]));
 }
 
 rg_status rgi_read_ply(rgi_loader *loader) {
@@ -192,8 +211,10 @@ rg_status rgi_read_ply(rgi_loader *loader) {
   for (size_t i = 0; i < reader.header.elements.count && !status; i++) {
     reader.element = (const rgi_ply_element *)reader.header.elements.items + i;
     if (!reader.element->count) continue;
-if (!make_room(&reader)) status = RG_ERROR_MEMORY; else
-    status = reader.header.ascii ? read_records(&reader, true) : read_records(&reader, false);
+    if (!make_room(&reader))
+      status = RG_ERROR_MEMORY;
+    else
+      status = reader.header.ascii ? read_records(&reader, true) : read_records(&reader, false);
   }
   if (!status) status = check_end(loader, &reader);
   rg_scene_mesh mesh = {.vertex_count = reader.vertices.count, .material = RG_NONE};
@@ -202,7 +223,8 @@ if (!make_room(&reader)) status = RG_ERROR_MEMORY; else
   mesh.colors = rgi_array_take(&reader.colors, sizeof(float[4]));
   mesh.uvs[0] = rgi_array_take(&reader.uvs, sizeof(float[2]));
   if (!status) status = rgi_faces_finish(&reader.faces, &mesh);
-  if (!status) status = add_material(loader, &reader, &mesh);
+  if (!status) status = add_texture(loader, &reader, &mesh);
+  if (!status) status = rgi_show_colors(loader->scene, &mesh);
   if (!status) status = rgi_scene_adopt_placed_mesh(loader->scene, &mesh);
   rgi_mesh_free(&mesh);
   rgi_faces_free(&reader.faces);

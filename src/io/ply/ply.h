@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/loader.h"
-#include "io/number.h"
+#include "io/words.h"
 
 /* What a property is for. Those of one vertex attribute follow each other. */
 typedef enum {
