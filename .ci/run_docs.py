@@ -85,7 +85,9 @@ def run_c(code: str) -> None:
 
 def check_page(page: Path) -> bool:
     text = page.read_text()
-    broken = [link for link in LINK.findall(STEP.sub("", text)) if not (page.parent / link).exists()]
+    broken = [
+        link for link in LINK.findall(STEP.sub("", text)) if not (page.parent / link).exists()
+    ]
     if broken:
         print(f"{page}: broken links: {', '.join(broken)}")
     namespace: dict[str, object] = {"__name__": "__main__"}
