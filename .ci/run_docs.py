@@ -113,8 +113,8 @@ def main() -> int:
     os.environ["PKG_CONFIG_PATH"] = str(prefix / "lib/pkgconfig")
     os.environ["LD_LIBRARY_PATH"] = str(prefix / "lib")
     # Open MPI refuses root, and more ranks than cores, unless told otherwise.
-    os.environ["OMPI_ALLOW_RUN_AS_ROOT"] = os.environ["OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"] = "1"
-    os.environ["OMPI_MCA_rmaps_base_oversubscribe"] = "1"
+    for name in ("ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe"):
+        os.environ[f"OMPI_{name}"] = "1"
     results = [check_page(Path(page)) for page in sys.argv[2:]]
     return 0 if all(results) else 1
 

@@ -32,7 +32,7 @@ typedef struct {
 } embree_job;
 
 /* Traces an embree_job. */
-void embree_trace(void *job);
+void embree_trace(void *context);
 /* Sets the width and coherence hint that are the fastest for this job, up to `widest` rays. */
 void embree_tune(embree_job *job, unsigned widest);
 
