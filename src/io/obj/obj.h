@@ -24,3 +24,6 @@ typedef struct {
 
 /* Takes what it can use of `file`, whose indices are in range. */
 rg_status rgi_add_obj_mesh(rgi_loader *loader, rgi_obj_file *file);
+
+/* Makes the emitters that are ceiling panels one-sided. `mesh` has triangle_materials. */
+void rgi_orient_lamps(rgi_loader *loader, const rg_scene_mesh *mesh);

@@ -125,6 +125,7 @@ rg_status rgi_add_obj_mesh(rgi_loader *loader, rgi_obj_file *file) {
   whiten_uncolored(&mesh);
   if (!status) status = rgi_faces_finish(&file->faces, &mesh);
   if (!status && file->runs.count) status = assign_materials(loader, file, &mesh);
+  if (!status && mesh.triangle_materials) rgi_orient_lamps(loader, &mesh);
   if (!status) status = rgi_scene_adopt_placed_mesh(loader->scene, &mesh);
   rgi_mesh_free(&mesh);
   return status;
