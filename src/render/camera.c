@@ -77,6 +77,15 @@ static void picture_axes(dvec forward, dvec up, dvec *right, dvec *picture_up) {
   *picture_up = dnormalize(dcross(*right, forward));
 }
 
+/* From the front, a little above and to the right; more so where the model is flat that way. */
+static dvec framing_direction(dvec size, upright_axes world) {
+  double width = ddot(size, dabs(world.right)), height = ddot(size, dabs(world.up));
+  double depth = fmax(ddot(size, dabs(world.back)), 0x1p-200);
+  dvec offset = dadd_scaled(world.back, world.right, fmax(0.3, 1.5 - 2 * width / depth));
+  offset = dadd_scaled(offset, world.up, fmax(0.2, 0.9 - 2 * height / depth));
+  return dscale(dnormalize(offset), -1);
+}
+
 /* How far behind `target` the eye must be to see the whole box. */
 static double framing_distance(const dvec box[2], dvec target, dvec forward, dvec up, double fov,
                                double aspect) {
@@ -135,9 +144,7 @@ rg_status rg_place_camera(const rg_camera_request *request, const rg_box_f64 *bo
       return rg_fail(RG_ERROR_ARGUMENT, "the camera's eye and look-at point are the same");
     if (dlength(forward) == 0) forward = dscale(world.back, -1);
   } else {
-    /* From the front, a little above and to the right, so that no flat side is seen edge on. */
-    dvec offset = dadd_scaled(dadd_scaled(world.back, world.right, 0.3), world.up, 0.25);
-    forward = dscale(dnormalize(offset), -1);
+    forward = framing_direction(dsub(box[1], box[0]), world);
     eye =
         dadd_scaled(target, forward,
                     -framing_distance(box, target, forward, world.up, placed.vertical_fov, aspect));

@@ -1,73 +1,5 @@
 /* The bounce loop of a wave: trace, sort the hits into lists, shade them, trace the shadows. */
-#include "render/sampler.h"
-#include "render/surface.h"
-#include "render/wave.h"
-
-/* ---- Tracing, through cut-outs where the scene has them */
-
-typedef struct {
-  const rgi_stage *stage;
-  const rg_ray *rays;
-} cutout_context;
-
-/* Depends only on the ray and the triangle, not on the order in which a structure meets them. */
-static float hashed_fraction(const rg_ray *ray, const rg_hit *hit) {
-  vuint keys = mix_bits((vuint)load(ray->origin) + (vuint){1, 2, hit->primitive, hit->instance});
-  keys = mix_bits(keys ^ (vuint)load(ray->direction));
-  return (float)((keys[0] + keys[1] + keys[2] + keys[3]) >> 8) * 0x1p-24f;
-}
-
-static bool is_present(void *user, size_t ray, const rg_hit *hit) {
-  const cutout_context *context = user;
-  const rgi_stage *stage = context->stage;
-  if (is_on_sphere(stage, hit)) return true;
-  const rgi_triangle *triangle = triangle_of(stage, hit);
-  if (stage->materials[triangle->material].source->alpha_mode == RG_ALPHA_OPAQUE) return true;
-  float coverage =
-      rgi_coverage(stage, placement_of(stage, hit, triangle), triangle, hit->u, hit->v);
-  return coverage >= 1 || (coverage > 0 && hashed_fraction(context->rays + ray, hit) < coverage);
-}
-
-static rg_query_options query_options(cutout_context *context) {
-  return (rg_query_options){.threads = 1,
-                            .filter = context->stage->has_cutouts ? is_present : NULL,
-                            .filter_user = context};
-}
-
-rg_status rgi_trace_wave(const rgi_stage *stage, rgi_wave *wave, size_t count) {
-  cutout_context context = {stage, wave->rays};
-  rg_query_options options = query_options(&context);
-  wave->rays_traced += count;
-  return rg_intersect(stage->built.accel, wave->rays, wave->hits, count, &options);
-}
-
-RGI_INLINE void add_light(rgi_wave *wave, uint32_t slot, vfloat light) {
-  store(wave->radiance[slot], load(wave->radiance[slot]) + light);
-}
-
-RGI_INLINE vfloat transmittance(const rgi_stage *stage, uint32_t medium, float distance) {
-  return exp_minus(load(stage->materials[medium - 1].absorption) * distance);
-}
-
-static rg_status keep_promises(const rgi_stage *stage, rgi_wave *wave, rgi_shadow_queue *queue) {
-  cutout_context context = {stage, queue->rays};
-  rg_query_options options = query_options(&context);
-  size_t count = queue->count;
-  wave->rays_traced += count;
-  rg_status status = rg_occluded(stage->built.accel, queue->rays, wave->occluded, count, &options);
-  for (size_t i = 0; i < count && status == RG_OK; i++) {
-    const rgi_promise *promise = queue->promises + i;
-    vfloat light = only((vmask)splat_uint(wave->occluded[i] - 1u), load_xyz(promise->radiance));
-    if (RGI_UNLIKELY(promise->tag >= WAVE_SIZE)) {
-      vfloat span = load(queue->rays[i].direction);
-      light *= transmittance(stage, promise->tag >> WAVE_BITS, sqrtf(dot3(span, span)));
-    }
-    add_light(wave, promise->tag % WAVE_SIZE, light);
-  }
-  return status;
-}
-
-/* ---- Sorting a bounce's hits into lists */
+#include "render/point.h"
 
 typedef void list_kernel(const rgi_stage *stage, rgi_wave *wave, size_t count);
 
@@ -133,34 +65,11 @@ RGI_INLINE void meet_emitter(sorter *lists, size_t index, const rgi_site *site, 
   entry_added(lists, &lists->emitters, lists->kernels->add_emitters);
 }
 
-RGI_INLINE void set_point(rgi_point *point, const rgi_site *site, const rgi_path *path,
-                          vfloat throughput, vfloat normal, vfloat shading_normal) {
-  store(point->position, site->position);
-  point->clearance = site->clearance;
-  store(point->normal, normal);
-  store(point->shading_normal, shading_normal);
-  point->path = *path;
-  store(point->path.throughput, throughput);
-}
-
-/* A shading normal can face away from the viewer, where a glossy surface would turn black. */
-RGI_INLINE vfloat facing(vfloat normal, vfloat outgoing) {
-  float cosine = dot3(normal, outgoing);
-  return cosine >= 1e-4f ? normal : unit_or(normal + outgoing * (0.02f - cosine), outgoing);
-}
-
 RGI_INLINE void add_layered(sorter *lists, size_t index, const rgi_site *site, const rgi_look *look,
-                            vfloat throughput, vfloat side) {
+                            vfloat throughput) {
   rgi_wave *wave = lists->wave;
-  rgi_layered_point *point = wave->layered + lists->layered;
-  vfloat outgoing = -load_xyz(wave->rays[index].direction);
-  set_point(&point->point, site, wave->paths + index, throughput, times_sign(site->normal, side),
-            facing(times_sign(look->shading_normal, side), outgoing));
-  store(point->outgoing, outgoing);
-  store(point->coat_normal, facing(times_sign(look->coat_normal, side), outgoing));
-  point->finish = look->finish;
-  point->finish.back_face = side[0] < 0;
-  if (side[0] < 0) point->finish.ior = 1 / look->finish.ior;
+  set_layered_point(wave->layered + lists->layered, site, look, wave->paths + index, throughput,
+                    -load_xyz(wave->rays[index].direction));
   entry_added(lists, &lists->layered, lists->kernels->scatter_layered);
 }
 
@@ -186,13 +95,12 @@ static RGI_NOINLINE void meet_any_surface(sorter *lists, size_t index) {
   if (medium) throughput *= transmittance(stage, medium, hit->t);
 
   rgi_look look;
-  set_plain_look(&site, &look);
-  if (has_attributes(&site)) rgi_apply_attributes(stage, &site, &look);
+  set_look(stage, &site, &look);
   if (material->emits && (cosine > 0 || material->source->double_sided))
     meet_emitter(lists, index, &site, throughput * look.emission, cosine);
   if (!lists->scatters) return;
   if (material->layered)
-    add_layered(lists, index, &site, &look, throughput, splat(cosine));
+    add_layered(lists, index, &site, &look, throughput);
   else
     add_diffuse(lists, index, &site, throughput * load(look.finish.base_color), look.shading_normal,
                 splat(cosine));
@@ -251,7 +159,7 @@ rg_status rgi_follow_paths(const rgi_stage *stage, const rgi_shading_kernels *ke
     shade(&lists, count);
     count = wave->survivors;
     for (unsigned kind = 0; kind < SHADOW_KINDS; kind++) {
-      if (status == RG_OK) status = keep_promises(stage, wave, wave->shadows + kind);
+      if (status == RG_OK) status = rgi_keep_promises(stage, wave, wave->shadows + kind);
       wave->shadows[kind].count = 0;
     }
   }

@@ -14,8 +14,7 @@ static vfloat appearance(const rgi_stage *stage, const rg_ray *ray, const rg_hit
   if (hit->primitive == RG_MISS) return splat(0);
   rgi_site site = site_of(stage, ray, hit);
   rgi_look look;
-  set_plain_look(&site, &look);
-  if (has_attributes(&site)) rgi_apply_attributes(stage, &site, &look);
+  set_look(stage, &site, &look);
   if (layer == RG_LAYER_ALBEDO) return load(look.finish.base_color);
   return times_sign(look.shading_normal, splat(-dot3(site.normal, load_xyz(ray->direction))));
 }

@@ -107,10 +107,10 @@ static rg_status set_environment(rg_renderer *renderer, const rgi_frustum *frust
     renderer->options.environment = &renderer->environment;
   } else if (!stage->has_emitters) {
     /* The sun stands over the camera's left shoulder, so any view of any model shows its shape. */
-    renderer->environment = (rg_environment){.color = {0.42f, 0.5f, 0.62f}};
+    renderer->environment = (rg_environment){.color = {0.24f, 0.3f, 0.4f}};
     dvec back = dcross(frustum->right, frustum->up);
-    dvec towards = dadd_scaled(dadd_scaled(frustum->up, frustum->right, -0.7), back, 0.75);
-    rgi_add_sun(stage, dnormalize(towards), (dvec){2.3, 2.05, 1.65});
+    dvec towards = dadd_scaled(dadd_scaled(frustum->up, frustum->right, -0.8), back, 0.65);
+    rgi_add_sun(stage, dnormalize(towards), (dvec){3.2, 2.9, 2.4});
   }
   return rgi_stage_sky(stage, &renderer->environment);
 }

@@ -100,8 +100,9 @@ RGI_INLINE void queue_shadow_rays(rgi_wave *wave, unsigned kind, const vertex *a
     store_rays(queue->rays + queue->count, keep, origin, sub(light.target, origin), 1);
   else
     store_rays(queue->rays + queue->count, keep, origin, light.direction, INFINITY);
+  vuint tag = at->id.slot | ((vuint)(light.density == INFINITY) & PUNCTUAL_TAG);
   /* A ray that reaches the sky was inside nothing. */
-  vuint tag = kind == SHADOW_LOCAL ? at->id.slot | medium << WAVE_BITS : at->id.slot;
+  if (kind == SHADOW_LOCAL) tag |= medium << MEDIUM_SHIFT;
   store4(queue->promises + queue->count, sizeof(rgi_promise), keep, radiance, (vfloat)tag);
   queue->count += (size_t)__builtin_popcount(keep);
 }

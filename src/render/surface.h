@@ -109,13 +109,13 @@ RGI_INLINE bool has_attributes(const rgi_site *site) {
   return site->placement && site->placement->has_attributes;
 }
 
-RGI_INLINE void set_plain_look(const rgi_site *site, rgi_look *look) {
+void rgi_apply_attributes(const rgi_stage *stage, const rgi_site *site, rgi_look *look);
+
+RGI_INLINE void set_look(const rgi_stage *stage, const rgi_site *site, rgi_look *look) {
   *look = (rgi_look){site->normal, site->normal, load(site->material->emission),
                      site->material->finish};
+  if (has_attributes(site)) rgi_apply_attributes(stage, site, look);
 }
-
-/* Changes a plain look, for a site that has attributes. */
-void rgi_apply_attributes(const rgi_stage *stage, const rgi_site *site, rgi_look *look);
 
 /* The chance that a triangle is there, at these barycentric weights. */
 float rgi_coverage(const rgi_stage *stage, const rgi_placement *placement,

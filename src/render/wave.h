@@ -14,8 +14,9 @@ enum {
   WAVE_ROOM = WAVE_SIZE + 16  /* vector stores may touch records past the last */
 };
 
-/* A shadow ray's tag has room for this many. */
-#define MAX_MATERIALS ((1u << (32 - WAVE_BITS)) - 2)
+/* The parts of a shadow ray's tag, above its path's slot. */
+enum { PUNCTUAL_TAG = WAVE_SIZE, MEDIUM_SHIFT = WAVE_BITS + 1 };
+#define MAX_MATERIALS ((1u << (32 - MEDIUM_SHIFT)) - 2)
 
 typedef struct {
   float throughput[3];
@@ -51,7 +52,7 @@ typedef struct {
 /* What a shadow ray adds if nothing is in its way. */
 typedef struct {
   float radiance[3];
-  uint32_t tag; /* slot | medium << WAVE_BITS */
+  uint32_t tag;
 } rgi_promise;
 
 typedef struct {
@@ -95,6 +96,9 @@ typedef struct {
 
 /* Finds the closest hits of the wave's first `count` rays. */
 rg_status rgi_trace_wave(const rgi_stage *stage, rgi_wave *wave, size_t count);
+
+/* Traces the queue's shadow rays, and adds the light of those that get through. */
+rg_status rgi_keep_promises(const rgi_stage *stage, rgi_wave *wave, rgi_shadow_queue *queue);
 
 /* Follows `count` started paths to their ends, and leaves their light in wave->radiance. */
 rg_status rgi_follow_paths(const rgi_stage *stage, const rgi_shading_kernels *kernels,

@@ -194,6 +194,20 @@ static void glass_slab_reflects_and_absorbs(void **state) {
   assert_shows(&scene, (rg_render_options){0}, 1024, passed, 0.5);
 }
 
+static void punctual_lights_shine_through_panes(void **state) {
+  (void)state;
+  rg_scene scene = floor_scene();
+  rg_material pane = glass(0);
+  pane.thin_walled = true;
+  pane.base_color[0] = pane.base_color[1] = pane.base_color[2] = 0.5f;
+  add_square(&scene, 1, 1, 1, pane);
+  add_square(&scene, 2, 1, 1, pane);
+  assert_ok(rg_scene_add_light(&scene, &(rg_scene_light){{0.01, 4, 0}, .intensity = {16, 16, 16}}));
+  assert_ok(rg_scene_add_light(
+      &scene, &(rg_scene_light){.direction = {0, -1, 0}, {2, 2, 2}, .kind = RG_LIGHT_DIRECTIONAL}));
+  assert_shows(&scene, direct, 4, 0.5 / M_PI * 3 * pow(0.96 * 0.5, 2), 0.1);
+}
+
 static void white_materials_vanish_in_a_furnace(void **state) {
   (void)state;
   rg_material plastic = diffuse(1), coated = metal(0.6f), frosted_pane = glass(0.4f);
@@ -226,6 +240,7 @@ int main(void) {
       cmocka_unit_test(punctual_lights_follow_their_falloffs),
       cmocka_unit_test(sun_in_a_map_is_sampled_and_seen_where_it_is),
       cmocka_unit_test(glass_slab_reflects_and_absorbs),
+      cmocka_unit_test(punctual_lights_shine_through_panes),
       cmocka_unit_test(white_materials_vanish_in_a_furnace),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
