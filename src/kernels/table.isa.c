@@ -4,6 +4,11 @@
 
 extern const rgi_structure RGI_PER_ISA(rgi_brute);
 extern const rgi_structure RGI_PER_ISA(rgi_wide);
+extern const rgi_structure RGI_PER_ISA(rgi_binary_bvh);
+extern const rgi_structure RGI_PER_ISA(rgi_kdtree);
+extern const rgi_structure RGI_PER_ISA(rgi_bsp);
+extern const rgi_structure RGI_PER_ISA(rgi_octree);
+extern const rgi_structure RGI_PER_ISA(rgi_uniform_grid);
 
 const rgi_kernels RGI_PER_ISA(rgi_kernels) = {
     .isa = RGI_QUOTE(RGI_ISA),
@@ -11,6 +16,12 @@ const rgi_kernels RGI_PER_ISA(rgi_kernels) = {
     .structures =
         {
             [RG_BVH] = &RGI_PER_ISA(rgi_wide),
+            [RG_BVH_SAH] = &RGI_PER_ISA(rgi_binary_bvh),
+            [RG_BVH_MEDIAN] = &RGI_PER_ISA(rgi_binary_bvh),
+            [RG_KDTREE] = &RGI_PER_ISA(rgi_kdtree),
+            [RG_BSP] = &RGI_PER_ISA(rgi_bsp),
+            [RG_OCTREE] = &RGI_PER_ISA(rgi_octree),
+            [RG_GRID] = &RGI_PER_ISA(rgi_uniform_grid),
             [RG_BRUTE] = &RGI_PER_ISA(rgi_brute),
         },
 };

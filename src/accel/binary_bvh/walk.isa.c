@@ -1,0 +1,51 @@
+/* A step tests both children's boxes in one four-lane vector, and visits the nearer first. */
+#include "accel/binary_bvh/binary_bvh.h"
+#include "accel/tree_visit.h"
+
+enum { STACK_SIZE = RGI_MAX_TREE_DEPTH + 2 };
+
+/* For each axis, in the lanes of a node's sides. */
+typedef struct {
+  quad inverse[3], offset[3];
+} ray_state;
+
+RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stretch, float entry,
+                            float exit, ray_state *state, rgi_visit *top) {
+  rgi_slabs slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad);
+  iquad swap = ((iquad)slabs.entry_offset ^ (iquad)slabs.exit_offset) & (slabs.inverse < 0);
+  quad lower = (quad)((iquad)slabs.entry_offset ^ swap);
+  quad upper = (quad)((iquad)slabs.exit_offset ^ swap);
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    state->inverse[axis] = q_splat(slabs.inverse[axis]);
+    state->offset[axis] = (quad){lower[axis], lower[axis], upper[axis], upper[axis]};
+  }
+  return rgi_push_root(accel, &slabs, entry, exit, top);
+}
+
+RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit visit,
+                           rgi_visit *top, const uint32_t *steps) {
+  (void)steps;
+  const rgi_binary_node *node = rgi_follow(tree, visit.link);
+  quad entry = q_splat(visit.entry), exit = q_splat(visit.exit);
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    quad at = q_load(node->sides[axis]) * state->inverse[axis] - state->offset[axis];
+    quad opposite = __builtin_shufflevector(at, at, 2, 3, 0, 1);
+    entry = q_max(entry, q_min(at, opposite));
+    exit = q_min(exit, q_max(at, opposite));
+  }
+  quad links = q_load(node->children), spans = __builtin_shufflevector(entry, exit, 0, 4, 1, 5);
+  quad first = __builtin_shufflevector(links, spans, 0, 1, 4, 5);
+  quad second = __builtin_shufflevector(links, spans, 2, 3, 6, 7);
+  /* The first child goes above the second only if both are met and it is nearer. */
+  unsigned met = q_bits(entry <= exit) & 3;
+  size_t first_above = (met >> 1) & ((met == 2) | (entry[0] <= entry[1]));
+  memcpy(top + 1 + first_above, &first, sizeof first);
+  memcpy(top + 2 - first_above, &second, sizeof second);
+  return top + (met + 1) / 2;
+}
+
+#include "accel/tree_walk.h"
+
+RGI_DEFINE_TREE(binary_bvh, rgi_survey_binary_bvh, true)

@@ -1,0 +1,57 @@
+/* A step finds the ray's span in all eight children at once. Mirrored so that the ray runs towards
+ * positive on every axis, their numbers are in order from front to back, as in Revelles, Urena and
+ * Lastra, "An Efficient Parametric Algorithm for Octree Traversal" (2000). */
+#include "accel/octree/octree.h"
+#include "accel/tree_visit.h"
+
+enum { STACK_SIZE = 7 * RGI_MAX_OCTREE_DEPTH + 2 };
+#define FLIGHT 32
+
+typedef struct {
+  rgi_slabs slabs;
+  unsigned mirror;
+} ray_state;
+
+RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stretch, float entry,
+                            float exit, ray_state *state, rgi_visit *top) {
+  state->slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad);
+  state->mirror = q_bits((iquad)state->slabs.inverse) & 7;
+  return rgi_push_root(accel, &state->slabs, entry, exit, top);
+}
+
+RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit visit,
+                           rgi_visit *top, const uint32_t *steps) {
+  (void)steps;
+  const rgi_octree_node *node = rgi_follow(tree, visit.link);
+  quad middle = (quad)((iquad)q_load(node->middle) & (iquad){-1, -1, -1, 0});
+  quad inverse = state->slabs.inverse;
+  quad ahead = (quad)((iquad)(q_abs(middle) * RGI_PLANE_PAD) | ((iquad)inverse & INT32_MIN));
+  quad far_entry = (middle - ahead) * inverse - state->slabs.entry_offset;
+  quad near_exit = (middle + ahead) * inverse - state->slabs.exit_offset;
+
+  vfloat entry = v_splat(visit.entry), exit = v_splat(visit.exit);
+  RGI_UNROLL
+  for (unsigned axis = 0; axis < 3; axis++) {
+    vmask is_near = vu_equal(vu_lanes() & (1U << axis), vu_splat(0));
+    entry = v_select(is_near, entry, v_max(v_splat(far_entry[axis]), entry));
+    exit = v_min_where(is_near, v_splat(near_exit[axis]), exit);
+  }
+  vuint occupied = vu_splat(node->occupied) >> (vu_lanes() ^ state->mirror) & 1;
+  unsigned met = m_bits(m_and(v_less_equal(entry, exit), vu_equal(occupied, vu_splat(1))));
+
+  /* Few rays meet more than three. Further pushes land above the top, and do no harm. */
+  do {
+    RGI_UNROLL
+    for (int i = 0; i < 3; i++) {
+      unsigned last = 31 - (unsigned)__builtin_clz(met | 1);
+      top[1] = (rgi_visit){node->children[last ^ state->mirror], entry[last], exit[last]};
+      top += met != 0;
+      met &= ~(1U << last);
+    }
+  } while (RGI_UNLIKELY(met));
+  return top;
+}
+
+#include "accel/tree_walk.h"
+
+RGI_DEFINE_TREE(octree, rgi_survey_octree, false)
