@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 
 # Each layer of the query library may include those before it.
-CORE = ["src/base", "src/simd", "src/geom", "src/accel", "src/kernels", "src/api"]
+CORE = [
+    f"src/{name}" for name in ("base", "simd", "geom", "accel", "points", "grove", "kernels", "api")
+]
 # These may include only what is listed, which leaves them the public API for queries.
 SHARED = ["src/base", "src/simd", "include/raygrove.h"]
 FILES = ["src/io", "include/raygrove_scene.h", "include/raygrove_table.h"]

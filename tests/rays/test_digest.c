@@ -1,9 +1,8 @@
-/* Hashes many answers. Every variant must give one value, which goes to digest.txt so that builds
+/* Hashes many answers. Every variant must give one value, which is printed so that builds
  * for other processors and by other compilers can be compared. */
 #include "rays/scenes.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 static uint64_t hash_answers(uint64_t hash, const rg_accel *accel, const rg_ray *rays,
                              size_t count) {
@@ -42,12 +41,8 @@ static void every_variant_gives_one_digest(void **state) {
     free(rays);
     mesh_free(&mesh);
   }
-  if (!first) first = digest;
+  if (!first) print_message("digest %016" PRIx64 "\n", first = digest);
   assert_int_equal(digest, first);
-  FILE *file = fopen("digest.txt", "w");
-  assert_non_null(file);
-  (void)fprintf(file, "%016" PRIx64 "\n", digest);
-  assert_int_equal(fclose(file), 0);
 }
 
 int main(void) {
