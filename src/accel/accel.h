@@ -48,7 +48,8 @@ struct rg_accel {
   rgi_block masks; /* of triangles; empty where none were given */
   rgi_block items; /* rg_sphere or rgi_instance */
   rg_custom_primitives custom;
-  rgi_block parts; /* the distinct structures that are instanced, in order of address */
+  rgi_block parts;            /* the distinct structures that are instanced, in order of address */
+  bool instances_join_rounds; /* the wide BVH may walk them in one flight with the top level */
 
   /* Made on first use. */
   rgi_lazy cluster_table, solid;

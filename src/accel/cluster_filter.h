@@ -31,13 +31,14 @@ RGI_INLINE void rgi_edge_functions(const vfloat x[3], const vfloat y[3], vfloat 
 
 /* A bit for each candidate triangle. */
 RGI_INLINE unsigned rgi_filter_cluster(const rgi_cluster *cluster, const rgi_frame *frame) {
-  vfloat relative[3], x[3], y[3], weight[3];
+  vfloat origin[4], relative[3], x[3], y[3], weight[3];
+  v_splat_four(frame->origin, origin);
   RGI_UNROLL
   for (int k = 0; k < 3; k++) {
-    relative[k] = v_load(rgi_cluster_row(cluster, frame->axis[k])) - frame->origin[k];
+    relative[k] = v_load(rgi_cluster_row(cluster, frame->axis[k])) - origin[k];
   }
-  vfloat sheared_x = v_nmadd(relative[2], v_splat(frame->shear[0]), relative[0]);
-  vfloat sheared_y = v_nmadd(relative[2], v_splat(frame->shear[1]), relative[1]);
+  vfloat sheared_x = v_nmadd(relative[2], origin[3], relative[0]);
+  vfloat sheared_y = v_nmadd(relative[2], v_splat(frame->shear_y), relative[1]);
   vuint slots = vu_load_u16(rgi_cluster_slots(cluster));
   RGI_UNROLL
   for (int k = 0; k < 3; k++) {

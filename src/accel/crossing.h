@@ -11,23 +11,22 @@
 
 /* A ray with its axes rotated so that it runs mostly along the third. */
 typedef struct {
+  float origin[3], shear_x; /* direction[0] / direction[2], for cluster_filter.h */
+  float direction[3], shear_y;
   uint32_t axis[3];
-  float origin[3], direction[3];
-  float shear[2]; /* direction[k] / direction[2], for the filter in cluster_filter.h */
 } rgi_frame;
 
 RGI_INLINE void rgi_set_frame(rgi_frame *frame, const rg_ray *ray) {
-  quad length = q_abs(q_load(ray->direction));
-  unsigned longest = (unsigned)__builtin_ctz(q_bits(length == q_largest(length)) | 4);
-  RGI_UNROLL
-  for (unsigned k = 0; k < 3; k++) {
-    unsigned axis = 0x249U >> 2 * (longest + k) & 3; /* (longest + k + 1) % 3 */
-    frame->axis[k] = axis;
-    frame->origin[k] = ray->origin[axis];
-    frame->direction[k] = ray->direction[axis];
-  }
-  frame->shear[0] = frame->direction[0] / frame->direction[2];
-  frame->shear[1] = frame->direction[1] / frame->direction[2];
+  /* By which of x and y are as long as any. */
+  static const iquad rotations[4] = {{0, 1, 2, 2}, {1, 2, 0, 0}, {2, 0, 1, 1}, {1, 2, 0, 0}};
+  quad direction = q_load(ray->direction), length = q_abs(direction);
+  iquad axis = rotations[q_bits(length == q_largest(length)) & 3];
+  quad origin = q_permute(q_load(ray->origin), axis);
+  direction = q_permute(direction, axis);
+  quad shear = direction / direction[2];
+  origin[3] = shear[0];
+  direction[3] = shear[1];
+  memcpy(frame, (const quad[]){origin, direction, (quad)axis}, sizeof *frame);
 }
 
 /* Defines the test for `real`, a double or a vector of them.

@@ -9,7 +9,7 @@ typedef struct {
    * relative to its own structure's origin. */
   double inverse[3][3], anchor[3];
   rg_instance given; /* with a share of its structure; a mask of 0 has become all bits */
-  bool joins_rounds; /* the wide BVH may walk it in the same flight as the top level */
+
 } rgi_instance;
 
 RGI_INLINE const rgi_instance *rgi_instance_at(const rg_accel *accel, uint32_t index) {

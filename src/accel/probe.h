@@ -8,7 +8,10 @@
 
 typedef enum { RGI_FIND_CLOSEST, RGI_FIND_ANY, RGI_FIND_ALL, RGI_FIND_COST } rgi_query;
 
-/* Rays for one thread. Each array that the query uses has an entry for each ray. */
+enum { RGI_MAX_BATCH = 16384 };
+
+/* Up to RGI_MAX_BATCH rays for one thread. Each array that the query uses has an entry for each
+ * ray. */
 struct rgi_batch {
   rgi_query query;
   uint32_t max_hits;
@@ -59,17 +62,23 @@ RGI_INLINE void rgi_close_probe(rgi_probe *probe) {
   if (probe->gathered.data) rgi_release(probe->top->options.allocator, &probe->gathered);
 }
 
-/* False if the ray cannot hit anything; it must still be finished. */
-RGI_INLINE bool rgi_start_probe(rgi_probe *probe, const rg_ray *ray, size_t index, rgi_mode mode) {
-  rgi_set_frame(&probe->frame, ray);
-  probe->tmin = RGI_MAX(ray->tmin, -FLT_MAX);
-  probe->hit = (rg_hit){RGI_MIN(ray->tmax, FLT_MAX), 0, 0, RG_MISS, RG_MISS};
+/* The part of starting that does not depend on the ray itself. */
+RGI_INLINE void rgi_assign_probe(rgi_probe *probe, size_t index, rgi_mode mode) {
+  probe->hit.instance = RG_MISS;
   probe->instance = 0;
   probe->ray = (uint32_t)index;
   if (mode == RGI_GENERAL) {
     probe->crossings = 0;
     probe->cost = (rg_cost){0, 0};
   }
+}
+
+/* False if the ray cannot hit anything; it must still be finished. */
+RGI_INLINE bool rgi_start_probe(rgi_probe *probe, const rg_ray *ray, size_t index, rgi_mode mode) {
+  rgi_set_frame(&probe->frame, ray);
+  probe->tmin = RGI_MAX(ray->tmin, -FLT_MAX);
+  probe->hit = (rg_hit){.t = RGI_MIN(ray->tmax, FLT_MAX), .primitive = RG_MISS};
+  rgi_assign_probe(probe, index, mode);
   return rgi_ray_is_valid(ray);
 }
 
@@ -95,19 +104,33 @@ void rgi_record_by_rules(rgi_probe *probe, const rg_accel *accel, rgi_crossing c
                          uint32_t primitive);
 void rgi_finish_list(rgi_probe *probe);
 
-/* Takes note of a primitive of `accel` that was tested, without a branch on the outcome. */
-RGI_INLINE void rgi_record(rgi_probe *probe, const rg_accel *accel, rgi_crossing crossing,
-                           uint32_t primitive, rgi_mode mode) {
-  bool in_range = crossing.hit & (crossing.t >= probe->tmin);
+/* Takes note of a crossing of a primitive of `accel` that lies between tmin and hit.t. */
+RGI_INLINE void rgi_record_in_range(rgi_probe *probe, const rg_accel *accel, rgi_crossing crossing,
+                                    uint32_t primitive, rgi_mode mode) {
   if (mode == RGI_CLOSEST) {
-    rg_hit hit = {crossing.t, crossing.u, crossing.v, primitive, probe->instance}, ignored;
-    rg_hit *targets[2] = {&ignored, &probe->hit};
-    *targets[in_range & rgi_hit_precedes(&hit, &probe->hit)] = hit;
+    rg_hit hit = {crossing.t, crossing.u, crossing.v, primitive, probe->instance};
+    if (!RGI_UNLIKELY(hit.t == probe->hit.t) || rgi_hit_precedes(&hit, &probe->hit))
+      probe->hit = hit;
   } else if (mode == RGI_ANY) {
-    probe->hit.primitive &= (uint32_t)(in_range & (crossing.t <= probe->hit.t)) - 1;
-  } else if (in_range && crossing.t <= probe->hit.t) {
+    probe->hit.primitive = primitive;
+  } else {
     rgi_record_by_rules(probe, accel, crossing, primitive);
   }
+}
+
+RGI_INLINE void rgi_record(rgi_probe *probe, const rg_accel *accel, rgi_crossing crossing,
+                           uint32_t primitive, rgi_mode mode) {
+  if (crossing.hit & (crossing.t >= probe->tmin) & (crossing.t <= probe->hit.t))
+    rgi_record_in_range(probe, accel, crossing, primitive, mode);
+}
+
+/* For a triangle that the test left in doubt. */
+RGI_INLINE void rgi_settle_triangle(rgi_probe *probe, const rg_accel *accel,
+                                    const rgi_cluster *cluster, unsigned lane, rgi_mode mode) {
+  float corners[3][3];
+  rgi_cluster_corners(cluster, lane, probe->frame.axis, corners);
+  rgi_record(probe, accel, rgi_settle_crossing(&probe->frame, corners),
+             rgi_cluster_primitives(cluster)[lane], mode);
 }
 
 RGI_INLINE void rgi_probe_triangle(rgi_probe *probe, const rg_accel *accel,
@@ -115,14 +138,12 @@ RGI_INLINE void rgi_probe_triangle(rgi_probe *probe, const rg_accel *accel,
   float corners[3][3];
   rgi_cluster_corners(cluster, lane, probe->frame.axis, corners);
   rgi_projection projection = rgi_project_triangle(&probe->frame, corners);
-  rgi_crossing crossing;
   if (RGI_UNLIKELY(rgi_is_in_doubt(&projection))) {
-    float again[3][3]; /* so that the common path keeps its corners in registers */
-    rgi_cluster_corners(cluster, lane, probe->frame.axis, again);
-    crossing = rgi_settle_crossing(&probe->frame, again);
-  } else {
-    crossing = rgi_crossing_at(&projection, probe->frame.direction[2], projection.depth > 0, true);
+    rgi_settle_triangle(probe, accel, cluster, lane, mode);
+    return;
   }
+  rgi_crossing crossing =
+      rgi_crossing_at(&projection, probe->frame.direction[2], projection.depth > 0, true);
   rgi_record(probe, accel, crossing, rgi_cluster_primitives(cluster)[lane], mode);
 }
 

@@ -70,7 +70,7 @@ static rg_box bound_instance(const rgi_instance *instance, double rounding) {
 }
 
 /* Fills in all but the box; the anchor is still in the caller's coordinates. */
-static rgi_instance place(const rg_accel *top, const rg_instance *given) {
+static rgi_instance place(const rg_instance *given) {
   rgi_instance instance = {.given = *given};
   rgi_share_accel(given->accel);
   if (!given->mask) instance.given.mask = UINT32_MAX;
@@ -80,7 +80,7 @@ static rgi_instance place(const rg_accel *top, const rg_instance *given) {
     const double *row = given->transform[axis];
     instance.anchor[axis] = row[0] * origin[0] + row[1] * origin[1] + row[2] * origin[2] + row[3];
   }
-  instance.joins_rounds = can_join_rounds(top, &instance);
+
   return instance;
 }
 
@@ -125,13 +125,14 @@ static rg_status build_top_level(rg_accel *accel, const rg_instance *given,
     status = rgi_allocate(allocator, count * sizeof(rgi_instance), &accel->items);
   if (status != RG_OK) return status;
   rgi_instance *instances = accel->items.data;
-  for (size_t i = 0; i < count; i++) instances[i] = place(accel, given + i);
+  for (size_t i = 0; i < count; i++) instances[i] = place(given + i);
   if (count) rgi_choose_origin(instances->anchor, count, sizeof *instances, accel->origin);
 
   status = rgi_allocate(allocator, count * sizeof(rg_box), &bounds);
   if (status != RG_OK) return status;
   status = list_parts(accel, given, bounds.data);
   rg_box *boxes = bounds.data;
+  accel->instances_join_rounds = true;
   for (size_t i = 0; i < count; i++) {
     for (int axis = 0; axis < 3; axis++) instances[i].anchor[axis] -= accel->origin[axis];
     double condition = condition_of(instances + i);
@@ -139,6 +140,7 @@ static rg_status build_top_level(rg_accel *accel, const rg_instance *given,
     double rounding = condition <= MAX_CONDITION ? 0x1.2p-23 * condition : NAN;
     boxes[i] = bound_instance(instances + i, rounding);
     accel->cross_pad = fmaxf(accel->cross_pad, (float)rounding + RGI_CROSS_PAD);
+    accel->instances_join_rounds &= isnan(rounding) || can_join_rounds(accel, instances + i);
     accel->repeats_primitives |= given[i].accel->repeats_primitives;
   }
   rgi_source source = {.count = (uint32_t)count, .boxes = boxes};

@@ -3,7 +3,7 @@
 #include "base/float_mode.h"
 
 /* A thread takes about as long to start as a thousand rays take to trace. */
-enum { LEAST_RAYS_A_JOB = 2048, MOST_RAYS_A_JOB = 16384, RAYS_A_CONVERSION = 1024 };
+enum { LEAST_RAYS_A_JOB = 2048, RAYS_A_CONVERSION = 1024 };
 
 typedef struct {
   const rg_accel *accel;
@@ -58,7 +58,7 @@ static RGI_NOINLINE void run_jobs(const rg_accel *accel, rgi_batch *batch,
   size_t least =
       accel->options.method == RG_BRUTE && accel->primitives > 4096 ? 64 : LEAST_RAYS_A_JOB;
   unsigned threads = batch->count < 2 * least ? 1 : rg_thread_count(options ? options->threads : 0);
-  size_t rays_a_job = MOST_RAYS_A_JOB;
+  size_t rays_a_job = RGI_MAX_BATCH;
   while (threads > 1 && rays_a_job > least && rays_a_job * 16 * threads > batch->count)
     rays_a_job /= 2;
   ray_jobs jobs = {.accel = accel, .whole = batch, .precise = precise, .rays_a_job = rays_a_job};

@@ -13,6 +13,11 @@
 
 #define RGI_AXIS_PAD 0x1p-21f
 #define RGI_CROSS_PAD 0x1p-28f
+/* Bending a ray that is parallel to an axis this much stays inside the pads, and avoids 0 * inf. */
+#define RGI_LEAST_SLOPE 0x1p-40f
+/* A denormal t is rounded in steps of 2^-149, however small the scene. */
+#define RGI_LEAST_PAD(maximum, splat, stretch)                                                     \
+  (maximum(stretch, splat(0x1p28f)) * 0x1p-100f * 0x1p-48f)
 
 /* A plane at p, relative to the centre, is entered at p * inverse - entry_offset and left at
  * p * inverse - exit_offset. These distances are t * stretch, where stretch is the power of two
@@ -50,13 +55,10 @@ RGI_INLINE rgi_slabs rgi_slabs_of(const rg_ray *ray, float stretch, quad center,
   direction *= rgi_bits_float(0x7f000000 - rgi_float_bits(stretch));
   iquad sign = (direction < 0) & INT32_MIN;
 
-  /* Bending a ray that is parallel to an axis by 2^-40 stays inside the pads, and avoids 0 * inf.
-   */
   quad length = q_abs(direction), reach = q_abs(origin);
-  quad inverse = (quad)((iquad)(1 / q_max(length, q_largest(length) * 0x1p-40f)) | sign);
-  /* A denormal t is rounded in steps of 2^-149, however small the scene. */
-  quad least_pad = q_max(q_splat(stretch), q_splat(0x1p28f)) * 0x1p-100f * 0x1p-48f;
-  quad pad = reach * RGI_AXIS_PAD + (q_largest(reach) * cross_pad + least_pad);
+  quad inverse = (quad)((iquad)(1 / q_max(length, q_largest(length) * RGI_LEAST_SLOPE)) | sign);
+  quad pad = reach * RGI_AXIS_PAD +
+             (q_largest(reach) * cross_pad + RGI_LEAST_PAD(q_max, q_splat, q_splat(stretch)));
   quad ahead = (quad)((iquad)pad | sign);
   return (rgi_slabs){inverse, (origin + ahead) * inverse, (origin - ahead) * inverse};
 }

@@ -90,3 +90,13 @@ RGI_INLINE vdouble vd_max(vdouble a, vdouble b) { return _mm256_max_pd(a, b); }
 RGI_INLINE unsigned vd_less_bits(vdouble a, vdouble b) {
   return (unsigned)_mm256_movemask_pd((__m256d)(a < b));
 }
+
+RGI_INLINE vuint vu_gather(const void *base, vuint byte_offsets) {
+  return (vuint)_mm256_i32gather_epi32(base, (__m256i)byte_offsets, 1);
+}
+
+RGI_INLINE vfloat v_repeat_quad(const void *four_floats) {
+  vfloat repeated = _mm256_broadcast_ps(four_floats);
+  __asm__("" : "+x"(repeated)); /* keeps compilers from turning its shuffles back into loads */
+  return repeated;
+}

@@ -88,3 +88,13 @@ RGI_INLINE vdouble vd_max(vdouble a, vdouble b) { return _mm512_max_pd(a, b); }
 RGI_INLINE unsigned vd_less_bits(vdouble a, vdouble b) {
   return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
 }
+
+RGI_INLINE vuint vu_gather(const void *base, vuint byte_offsets) {
+  return (vuint)_mm512_i32gather_epi32((__m512i)byte_offsets, base, 1);
+}
+
+RGI_INLINE vfloat v_repeat_quad(const void *four_floats) {
+  vfloat repeated = _mm512_broadcast_f32x4(q_load(four_floats));
+  __asm__("" : "+v"(repeated)); /* keeps compilers from turning its shuffles back into loads */
+  return repeated;
+}

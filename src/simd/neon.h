@@ -131,3 +131,17 @@ RGI_INLINE unsigned vd_less_bits(vdouble a, vdouble b) {
   rgi_pair bits = {.uints = rgi_doubles_less(a, b) & (vuint){1, 0, 2, 0, 4, 0, 8, 0}};
   return vaddvq_u32(vorrq_u32(bits.u32[0], bits.u32[1]));
 }
+
+RGI_INLINE vuint vu_gather(const void *base, vuint byte_offsets) {
+  uint32_t words[RGI_WIDTH];
+  RGI_UNROLL
+  for (int lane = 0; lane < RGI_WIDTH; lane++) {
+    memcpy(words + lane, (const char *)base + byte_offsets[lane], sizeof *words);
+  }
+  return vu_load(words);
+}
+
+RGI_INLINE vfloat v_repeat_quad(const void *four_floats) {
+  float32x4_t four = (float32x4_t)q_load(four_floats);
+  return (rgi_pair){.f32 = {four, four}}.floats;
+}

@@ -37,7 +37,16 @@ RGI_INLINE unsigned q_bits(iquad mask) {
 }
 #endif
 
-/* The largest of x, y and z, in those three lanes. */
+/* Lane i gets a[index[i]]. */
+RGI_INLINE quad q_permute(quad a, iquad index) {
+#ifdef __AVX__
+  return __builtin_ia32_vpermilvarps(a, index);
+#else
+  return (quad){a[index[0]], a[index[1]], a[index[2]], a[index[3]]};
+#endif
+}
+
+/* The largest of x, y and z, in every lane. */
 RGI_INLINE quad q_largest(quad a) {
   return q_max(q_max(a, __builtin_shufflevector(a, a, 1, 2, 0, 0)),
                __builtin_shufflevector(a, a, 2, 0, 1, 1));

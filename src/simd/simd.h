@@ -27,3 +27,108 @@ RGI_INLINE vuint vu_count_before(vmask mask) {
   bits = (bits + (bits >> 4)) & 0x0f0f;
   return (bits + (bits >> 8)) & 0xff;
 }
+
+/* The lower (0) or upper (1) half of the lanes, in double. */
+RGI_INLINE vdouble vd_widen(vfloat a, int half) {
+  float lanes[RGI_WIDTH];
+  v_store(lanes, a);
+  return vd_load_floats(lanes + (ptrdiff_t)half * RGI_HALF);
+}
+
+RGI_INLINE vfloat v_narrow(vdouble lower, vdouble upper) {
+  vhalf a = __builtin_convertvector(lower, vhalf), b = __builtin_convertvector(upper, vhalf);
+#if RGI_WIDTH == 16
+  return __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+#else
+  return __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7);
+#endif
+}
+
+/* One shuffle of two vectors, repeated in each four lanes. */
+#if RGI_WIDTH == 16
+#define RGI_EACH_QUAD(a, b, c, d)                                                                  \
+  a, b, c, d, a + 4, b + 4, c + 4, d + 4, a + 8, b + 8, c + 8, d + 8, a + 12, b + 12, c + 12, d + 12
+#else
+#define RGI_EACH_QUAD(a, b, c, d) a, b, c, d, a + 4, b + 4, c + 4, d + 4
+#endif
+#define RGI_MIX_QUADS(x, y, a, b, c, d) __builtin_shufflevector(x, y, RGI_EACH_QUAD(a, b, c, d))
+
+#define RGI_QUAD(n) 4 * (n), 4 * (n) + 1, 4 * (n) + 2, 4 * (n) + 3
+#define RGI_PICK_QUADS(x, y, a, b)                                                                 \
+  __builtin_shufflevector(x, y, RGI_QUAD(a), RGI_QUAD(b), RGI_QUAD((a) + 4), RGI_QUAD((b) + 4))
+
+/* Transposes each 4 x 4 block of four vectors. */
+RGI_INLINE void v_transpose_quads(const vfloat rows[4], vfloat columns[4]) {
+  enum { Y = RGI_WIDTH };
+  vfloat low01 = RGI_MIX_QUADS(rows[0], rows[1], 0, Y, 1, Y + 1);
+  vfloat low23 = RGI_MIX_QUADS(rows[2], rows[3], 0, Y, 1, Y + 1);
+  vfloat high01 = RGI_MIX_QUADS(rows[0], rows[1], 2, Y + 2, 3, Y + 3);
+  vfloat high23 = RGI_MIX_QUADS(rows[2], rows[3], 2, Y + 2, 3, Y + 3);
+  columns[0] = RGI_MIX_QUADS(low01, low23, 0, 1, Y, Y + 1);
+  columns[1] = RGI_MIX_QUADS(low01, low23, 2, 3, Y + 2, Y + 3);
+  columns[2] = RGI_MIX_QUADS(high01, high23, 0, 1, Y, Y + 1);
+  columns[3] = RGI_MIX_QUADS(high01, high23, 2, 3, Y + 2, Y + 3);
+}
+
+typedef float rgi_octet __attribute__((vector_size(32)));
+
+RGI_INLINE rgi_octet rgi_join_quads(const void *a, const void *b) {
+  return __builtin_shufflevector(q_load(a), q_load(b), 0, 1, 2, 3, 4, 5, 6, 7);
+}
+
+/* columns[k] gets float k of the four that start `offset` bytes into each lane's record. */
+RGI_INLINE void v_load_columns(char *const records[RGI_WIDTH], size_t offset, vfloat columns[4]) {
+  vfloat rows[4];
+  RGI_UNROLL
+  for (int k = 0; k < 4; k++) {
+    rgi_octet first = rgi_join_quads(records[k] + offset, records[k + 4] + offset);
+#if RGI_WIDTH == 16
+    rgi_octet second = rgi_join_quads(records[k + 8] + offset, records[k + 12] + offset);
+    rows[k] = __builtin_shufflevector(first, second, RGI_EACH_QUAD(0, 1, 2, 3));
+#else
+    rows[k] = first;
+#endif
+  }
+  v_transpose_quads(rows, columns);
+}
+
+/* The reverse, for sixteen floats. Whole vectors are stored, since scattered stores are slow. */
+RGI_INLINE void v_store_columns(char *const records[RGI_WIDTH], size_t offset,
+                                const vfloat columns[16]) {
+  vfloat quads[4][4];
+  RGI_UNROLL
+  for (size_t group = 0; group < 4; group++) v_transpose_quads(columns + 4 * group, quads[group]);
+  RGI_UNROLL
+  for (int k = 0; k < 4; k++) {
+#if RGI_WIDTH == 16
+    vfloat even01 = RGI_PICK_QUADS(quads[0][k], quads[1][k], 0, 2),
+           even23 = RGI_PICK_QUADS(quads[2][k], quads[3][k], 0, 2);
+    vfloat odd01 = RGI_PICK_QUADS(quads[0][k], quads[1][k], 1, 3),
+           odd23 = RGI_PICK_QUADS(quads[2][k], quads[3][k], 1, 3);
+    v_store(records[k] + offset, RGI_PICK_QUADS(even01, even23, 0, 2));
+    v_store(records[k + 4] + offset, RGI_PICK_QUADS(odd01, odd23, 0, 2));
+    v_store(records[k + 8] + offset, RGI_PICK_QUADS(even01, even23, 1, 3));
+    v_store(records[k + 12] + offset, RGI_PICK_QUADS(odd01, odd23, 1, 3));
+#else
+    RGI_UNROLL
+    for (size_t half = 0; half < 2; half++) {
+      vfloat a = quads[2 * half][k], b = quads[2 * half + 1][k];
+      v_store(records[k] + offset + half * sizeof a,
+              __builtin_shufflevector(a, b, RGI_QUAD(0), RGI_QUAD(2)));
+      v_store(records[k + 4] + offset + half * sizeof a,
+              __builtin_shufflevector(a, b, RGI_QUAD(1), RGI_QUAD(3)));
+    }
+#endif
+  }
+}
+
+/* splats[k] gets float k of four in every lane. Shuffles are more plentiful than loads. */
+RGI_INLINE void v_splat_four(const void *four_floats, vfloat splats[4]) {
+  vfloat repeated = v_repeat_quad(four_floats);
+  splats[0] = RGI_MIX_QUADS(repeated, repeated, 0, 0, 0, 0);
+  splats[1] = RGI_MIX_QUADS(repeated, repeated, 1, 1, 1, 1);
+  splats[2] = RGI_MIX_QUADS(repeated, repeated, 2, 2, 2, 2);
+  splats[3] = RGI_MIX_QUADS(repeated, repeated, 3, 3, 3, 3);
+}
+
+RGI_INLINE quad v_first_quad(vfloat a) { return __builtin_shufflevector(a, a, 0, 1, 2, 3); }

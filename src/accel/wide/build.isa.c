@@ -10,7 +10,7 @@
 enum { DEEPEST_CHOICE = RGI_WIDE_MAX_DEPTH - 30, LEAST_A_JOB = 2048, JOBS_A_THREAD = 16 };
 
 typedef struct {
-  rgi_plan plan;
+
   rgi_range range;
   rgi_branch *branch;
   size_t first_child; /* among the jobs, once it has been divided */
@@ -46,15 +46,17 @@ static bool make_leaf(const builder *build, rgi_pool *pool, const rgi_range *ran
   return bytes > 0;
 }
 
-/* Whether a range that may fit a leaf is so scattered that two leaves could be cheaper. */
-static bool is_scattered(const builder *build, const rgi_range *range) {
-  return build->options->quality != RG_QUALITY_FAST && range->count > 2 &&
-         range->largest * 4 < rgi_size_of(range->box);
+/* A range that may fit a leaf is split all the same if its sides' areas come to less than this
+ * part of its own. A lane in a node is nearly free, so a leaf that many rays meet should be tight;
+ * the many small ones should be full, which saves memory and the time to consider them. */
+static float worthwhile_ratio(const builder *build, const rgi_range *range) {
+  if (build->options->quality == RG_QUALITY_FAST || range->count < 2) return 0;
+  if (rgi_scaled_area(range->box, build->scale) > 1e-4f) return 0.95f;
+  return range->largest * 4 < rgi_size_of(range->box) ? 0.5f : 0;
 }
 
 static rgi_split choose(const builder *build, const rgi_range *range) {
-  if (range->depth >= DEEPEST_CHOICE || range->count == 2)
-    return (rgi_split){RGI_SPLIT_ANYHOW, 0, 2};
+  if (range->depth >= DEEPEST_CHOICE) return (rgi_split){RGI_SPLIT_ANYHOW, 0, 2};
   return rgi_choose_split(&build->references, range, build->options->quality, build->leaf_size);
 }
 
@@ -74,22 +76,20 @@ static void make_inner(rgi_pool *pool, const rgi_range *range, rgi_branch *branc
   pool->next += 2 * sizeof *branch;
 }
 
-static bool grow(const builder *build, rgi_pool *pool, const rgi_range *range, rgi_branch *branch,
-                 rgi_plan *plan) {
+static bool grow(const builder *build, rgi_pool *pool, const rgi_range *range, rgi_branch *branch) {
   if (!rgi_pool_reserve(pool, RGI_MAX_CLUSTER_BYTES + RGI_CLUSTER_OVERRUN)) return false;
-  bool may_fit = range->count <= RGI_WIDTH, is_chosen = !may_fit || is_scattered(build, range);
+  bool may_fit = range->count <= RGI_WIDTH;
+  float ratio = may_fit ? worthwhile_ratio(build, range) : 1;
+  bool is_chosen = ratio > 0;
   rgi_split split = is_chosen ? choose(build, range) : (rgi_split){.area_ratio = 1};
-  if (may_fit && !(split.area_ratio < 0.5f) && make_leaf(build, pool, range, branch)) {
-    rgi_plan_leaf(plan);
-    return true;
-  }
+  if (may_fit && !(split.area_ratio < ratio) && make_leaf(build, pool, range, branch)) return true;
   rgi_range sides[2];
-  rgi_plan plans[2];
+
   divide(build, range, is_chosen ? split : choose(build, range), false, sides);
   make_inner(pool, range, branch);
   for (int side = 0; side < 2; side++)
-    if (!grow(build, pool, sides + side, branch->children + side, plans + side)) return false;
-  rgi_plan_branch(branch, plans, build->scale, plan);
+    if (!grow(build, pool, sides + side, branch->children + side)) return false;
+  rgi_total_children(branch);
   return true;
 }
 
@@ -110,7 +110,7 @@ static void divide_chosen(void *context, size_t index, unsigned worker) {
 static void grow_chosen(void *context, size_t index, unsigned worker) {
   builder *build = context;
   job *task = build->jobs + build->chosen[index];
-  if (!grow(build, build->pools + worker, &task->range, task->branch, &task->plan))
+  if (!grow(build, build->pools + worker, &task->range, task->branch))
     atomic_store(&build->out_of_memory, true);
 }
 
@@ -153,12 +153,22 @@ static bool grow_tree(builder *build, size_t capacity, rgi_branch *root) {
   }
   rg_parallel_for(build->options->threads, build->options->tasks, chosen, grow_chosen, build);
   if (!count || build->out_of_memory) return false;
-  for (size_t i = count; i-- > 0;) {
-    if (!jobs[i].first_child) continue;
-    rgi_plan plans[2] = {jobs[jobs[i].first_child].plan, jobs[jobs[i].first_child + 1].plan};
-    rgi_plan_branch(jobs[i].branch, plans, build->scale, &jobs[i].plan);
-  }
+  for (size_t i = count; i-- > 0;)
+    if (jobs[i].first_child) rgi_total_children(jobs[i].branch);
   return true;
+}
+
+static rg_status finish_tree(rg_accel *accel, const builder *build, rgi_branch *root) {
+  const rg_build_options *options = build->options;
+  /* The few largest branches give most of the gain. */
+  size_t references = build->references.all.count, branches = RGI_MIN(references / 64, 1536);
+  if (options->quality == RG_QUALITY_HIGH) branches = references / 24;
+  if (options->quality != RG_QUALITY_FAST && branches > 2) {
+    rg_status status = rgi_reinsert_branches(root, branches, 3, build->scale, options->allocator);
+    if (status != RG_OK) return status;
+  }
+  rgi_plan_wide(root, build->scale, options);
+  return rgi_emit_wide(accel, root, options);
 }
 
 static rg_status build_from_references(rg_accel *accel, builder *build) {
@@ -179,7 +189,7 @@ static rg_status build_from_references(rg_accel *accel, builder *build) {
   rgi_branch root;
   bool grown = grow_tree(build, capacity, &root);
   rgi_release(options->allocator, &build->references.memory);
-  status = grown ? rgi_emit_wide(accel, &root, options) : rgi_out_of_memory();
+  status = grown ? finish_tree(accel, build, &root) : rgi_out_of_memory();
   for (size_t i = 0; i < threads; i++) rgi_pool_release(build->pools + i);
   rgi_release(options->allocator, &shared);
   return status;

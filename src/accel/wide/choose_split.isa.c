@@ -25,7 +25,7 @@ static effort effort_for(uint32_t count, rg_quality quality) {
                     : quality == RG_QUALITY_FAST ? 1
                     : count > 512                ? 48 / RGI_WIDTH
                                                  : 1;
-  wanted = RGI_MIN(wanted, MAX_SAMPLES / 2 * 3);
+
   return (effort){count <= wanted * 3 / 2 && count <= MAX_SAMPLES ? count
                                                                   : RGI_MIN(wanted, MAX_SAMPLES),
                   passes};
@@ -226,8 +226,8 @@ rgi_split rgi_choose_split(const rgi_references *references, const rgi_range *ra
     take_evenly(&taken, rows, range, allowed.samples);
   rgi_box centres = bound_centres(&taken);
   if (range->count > 4 * allowed.samples &&
-      (range->largest > size / 4 || rgi_size_of(centres) < size)) {
-    add_unusual(&taken, rows, range, size / 4, centres);
+      (range->largest > size * 0.25f || rgi_size_of(centres) < size)) {
+    add_unusual(&taken, rows, range, size * 0.25f, centres);
     centres = bound_centres(&taken);
   }
 

@@ -36,7 +36,9 @@ static uint32_t first_is_nearer(const rgi_branch *children) {
   static const uint32_t positive_on[3] = {0x0f0f0f0f, 0x00ff00ff, 0x0000ffff};
   quad apart =
       (children[1].box.lo + children[1].box.hi) - (children[0].box.lo + children[0].box.hi);
-  int axis = rgi_longest_axis(q_abs(apart));
+  /* Relative to their joint size, so that it picks the axis on which they overlap least. */
+  rgi_box both = rgi_box_union(children[0].box, children[1].box);
+  int axis = rgi_longest_axis(q_abs(apart) / (both.hi - both.lo + FLT_MIN));
   return positive_on[axis] ^ -(uint32_t)(apart[axis] < 0);
 }
 

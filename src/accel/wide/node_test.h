@@ -3,48 +3,31 @@
 
 #include "accel/wide/node.h"
 
-/* One cache line. Distances are stretched as in geom/slabs.h. */
+/* The rgi_slabs of a ray, and its two ends, in one cache line. */
 typedef struct {
-  rgi_slabs slabs;
-  uint8_t entry_plane[3]; /* for each axis, 0 or the size of a row of planes */
-  uint8_t order_shift;
-  float stretch, nearest, farthest;
+  float inverse[3], stretch;
+  float entry_offset[3], nearest;
+  float exit_offset[3], farthest;
+  uint32_t entry_plane[3]; /* for each axis, 0 or the size of a row of planes */
+  uint32_t order_shift;
 } rgi_node_ray;
 
-RGI_INLINE void rgi_aim(rgi_node_ray *aimed, const rg_accel *accel, const rg_ray *ray,
-                        float stretch) {
-  rgi_slabs slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad);
-  unsigned octant = q_bits((iquad)slabs.inverse) & 7;
-  /* Spreads the octant's bits to the three bytes of entry_plane. */
-  uint32_t bytes = (octant * 0x4081U & 0x010101) * (uint32_t)sizeof(vfloat) | octant << 26;
-  aimed->slabs = slabs;
-  memcpy(aimed->entry_plane, &bytes, sizeof bytes);
-}
-
-RGI_INLINE void rgi_start_node_ray(rgi_node_ray *aimed, const rg_accel *accel, const rg_ray *ray) {
-  float stretch = rgi_stretch_of(ray);
-  rgi_aim(aimed, accel, ray, stretch);
-  aimed->stretch = stretch;
-  aimed->nearest = ray->tmin * stretch;
-  aimed->farthest = ray->tmax * stretch;
-}
-
-/* The distances at which the ray enters and leaves each child. `reach` gives its two ends. */
+/* The distances at which the ray enters and leaves each child. */
 RGI_INLINE void rgi_clip_to_children(const rgi_wide_node *node, const rgi_node_ray *ray,
-                                     const rgi_node_ray *reach, vfloat *entry, vfloat *exit) {
-  vfloat entries[3], exits[3];
-  const float *slabs = (const float *)&ray->slabs;
+                                     vfloat *entry, vfloat *exit) {
+  vfloat inverse[4], entries[4], exits[4];
+  v_splat_four(ray->inverse, inverse);
+  v_splat_four(ray->entry_offset, entries);
+  v_splat_four(ray->exit_offset, exits);
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {
     const char *planes = (const char *)node->planes[axis];
-    size_t entry_plane = ray->entry_plane[axis];
-    vfloat inverse = v_splat(slabs[axis]);
-    entries[axis] = v_msub(v_load(planes + entry_plane), inverse, v_splat(slabs[4 + axis]));
-    exits[axis] =
-        v_msub(v_load(planes + (entry_plane ^ sizeof(vfloat))), inverse, v_splat(slabs[8 + axis]));
+    size_t entry_plane = ray->entry_plane[axis], exit_plane = entry_plane ^ sizeof(vfloat);
+    entries[axis] = v_msub(v_load(planes + entry_plane), inverse[axis], entries[axis]);
+    exits[axis] = v_msub(v_load(planes + exit_plane), inverse[axis], exits[axis]);
   }
-  *entry = v_max(v_max(entries[0], entries[1]), v_max(entries[2], v_splat(reach->nearest)));
-  *exit = v_min(v_min(exits[0], exits[1]), v_min(exits[2], v_splat(reach->farthest)));
+  *entry = v_max(v_max(entries[0], entries[1]), v_max(entries[2], entries[3]));
+  *exit = v_min(v_min(exits[0], exits[1]), v_min(exits[2], exits[3]));
 }
 
 /* Writes the children that are entered before they are left, nearest last, and returns how many.
@@ -57,4 +40,25 @@ RGI_INLINE unsigned rgi_push_children(const rgi_wide_node *node, unsigned order_
   vu_store(links, vu_permute(node->links, picks));
   if (distances) v_store(distances, v_permute(entry, picks));
   return m_count(met);
+}
+
+/* Drops from a stack what lies beyond `farthest`, and returns its new height. The arrays have a
+ * multiple of 16 entries. */
+RGI_INLINE uint32_t rgi_drop_behind(uint32_t *links, float *distances, uint32_t height,
+                                    float farthest) {
+  uint32_t kept = 0, at = 0;
+  do {
+    RGI_UNROLL
+    for (int part = 0; part < 16 / RGI_WIDTH; part++) {
+      vfloat entries = v_load(distances + at);
+      vmask needed = m_and(v_less_equal(entries, v_splat(farthest)),
+                           m_first(RGI_MIN(height - RGI_MIN(at, height), RGI_WIDTH)));
+      vuint picks = vu_compress(needed, vu_lanes());
+      vu_store(links + kept, vu_permute(vu_load(links + at), picks));
+      v_store(distances + kept, v_permute(entries, picks));
+      kept += m_count(needed);
+      at += RGI_WIDTH;
+    }
+  } while (RGI_UNLIKELY(at < height));
+  return kept;
 }

@@ -7,9 +7,19 @@
 RGI_INLINE void walk(const rg_accel *accel, const rg_ray *ray, rgi_probe *probe, rgi_mode mode) {
   uint32_t links[RGI_WIDE_STACK];
   float distances[RGI_WIDE_STACK];
-  rgi_node_ray aimed;
-  rgi_start_node_ray(&aimed, accel, ray);
-  aimed.farthest = probe->hit.t * aimed.stretch;
+  float stretch = rgi_stretch_of(ray);
+  rgi_slabs slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad);
+  unsigned octant = q_bits((iquad)slabs.inverse) & 7;
+  rgi_node_ray aimed = {.nearest = ray->tmin * stretch,
+                        .farthest = probe->hit.t * stretch,
+                        .order_shift = 4 * octant};
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    aimed.inverse[axis] = slabs.inverse[axis];
+    aimed.entry_offset[axis] = slabs.entry_offset[axis];
+    aimed.exit_offset[axis] = slabs.exit_offset[axis];
+    aimed.entry_plane[axis] = (octant >> axis & 1) * sizeof(vfloat);
+  }
   size_t height = 0;
   for (uint32_t link = accel->root;;) {
     unsigned kind = rgi_link_kind(link);
@@ -17,7 +27,7 @@ RGI_INLINE void walk(const rg_accel *accel, const rg_ray *ray, rgi_probe *probe,
     if (kind == RGI_LINK_NODE || (mode == RGI_GENERAL && kind == RGI_LINK_ITEM_NODE)) {
       const rgi_wide_node *node = rgi_wide_node_at(accel, link);
       vfloat entry, exit;
-      rgi_clip_to_children(node, &aimed, &aimed, &entry, &exit);
+      rgi_clip_to_children(node, &aimed, &entry, &exit);
       height += rgi_push_children(node, aimed.order_shift, entry, exit, links + height,
                                   distances + height);
     } else {
@@ -26,7 +36,7 @@ RGI_INLINE void walk(const rg_accel *accel, const rg_ray *ray, rgi_probe *probe,
       else if (mode == RGI_GENERAL && kind == RGI_LINK_ITEM)
         rgi_probe_item(probe, accel, ray, rgi_link_item(link));
       if (rgi_probe_is_done(probe, mode)) return;
-      aimed.farthest = probe->hit.t * aimed.stretch;
+      aimed.farthest = probe->hit.t * stretch;
     }
     do {
       if (!height--) return;

@@ -1,7 +1,7 @@
 /* The wide BVH's entry points. */
 #pragma once
 
-#include "accel/accel.h"
+#include "accel/probe.h"
 #include "simd/simd.h"
 
 #define rgi_build_wide RGI_PER_ISA(rgi_build_wide)
@@ -13,6 +13,21 @@ void rgi_trace_singly(const rg_accel *accel, rgi_batch *batch);
 #define rgi_probe_wide RGI_PER_ISA(rgi_probe_wide)
 void rgi_probe_wide(const rg_accel *accel, const rg_ray *ray, rgi_probe *probe);
 
-/* Many rays at once, each on its own way: rays `first` up to `end` of the batch. */
+typedef struct {
+  uint32_t first, end;
+} rgi_ray_run;
+
+/* Some of a batch's rays. */
+typedef struct {
+  size_t count;
+  rgi_ray_run runs[RGI_MAX_BATCH / 16 + 1];
+} rgi_ray_runs;
+
+/* Many rays at once, each on its own way. */
 #define rgi_trace_in_rounds RGI_PER_ISA(rgi_trace_in_rounds)
-void rgi_trace_in_rounds(const rg_accel *accel, rgi_batch *batch, size_t first, size_t end);
+void rgi_trace_in_rounds(const rg_accel *accel, rgi_batch *batch, const rgi_ray_runs *rays);
+
+/* Traces the rays that run together, for a plain closest or any hit on triangles, and lists the
+ * others. */
+#define rgi_trace_beams RGI_PER_ISA(rgi_trace_beams)
+void rgi_trace_beams(const rg_accel *accel, rgi_batch *batch, rgi_ray_runs *left);

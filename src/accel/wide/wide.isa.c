@@ -1,17 +1,23 @@
 /* The wide BVH as a structure: which way a batch is traced, and its description. */
 #include "accel/wide/wide.h"
 
-#include "accel/probe.h"
 #include "accel/survey.h"
 #include "accel/wide/node.h"
 
 enum { FEWEST_FOR_ROUNDS = 6 };
 
 static void trace(const rg_accel *accel, rgi_batch *batch) {
-  if (batch->count < FEWEST_FOR_ROUNDS || batch->query == RGI_FIND_COST)
+  if (batch->count < FEWEST_FOR_ROUNDS || batch->query == RGI_FIND_COST ||
+      accel->root == RGI_LINK_NONE) {
     rgi_trace_singly(accel, batch);
-  else
-    rgi_trace_in_rounds(accel, batch, 0, batch->count);
+    return;
+  }
+  rgi_ray_runs left;
+  left.count = 1;
+  left.runs[0] = (rgi_ray_run){0, (uint32_t)batch->count};
+  if (accel->geometry == RG_GEOMETRY_TRIANGLES && rgi_mode_of(batch) != RGI_GENERAL)
+    rgi_trace_beams(accel, batch, &left);
+  if (left.count) rgi_trace_in_rounds(accel, batch, &left);
 }
 
 static void survey_link(const rg_accel *accel, rgi_survey *survey, uint32_t link, rgi_box box,

@@ -1,0 +1,146 @@
+/* A beam against a cluster, in three stages: its bounds against all triangles at once, each
+ * survivor against all rays at once, and the exact test with each ray's own candidate in its lane.
+ */
+#pragma once
+
+#include "accel/cluster_filter.h"
+#include "accel/crossing_lanes.h"
+#include "accel/wide/beam.h"
+
+RGI_INLINE vfloat rgi_beam_row(const rgi_beam *beam, const rgi_cluster *cluster, int k) {
+  return v_load(rgi_cluster_row(cluster, (uint32_t)beam->axis[k]));
+}
+
+/* A bit for each triangle that is not wholly beyond one of the beam's six sides. */
+RGI_INLINE unsigned rgi_cull_cluster(const rgi_beam *beam, const rgi_cluster *cluster) {
+  vfloat anchor[4], mirror[4], lower[4], upper[4], moved[3];
+  v_splat_four(&beam->anchor, anchor);
+  v_splat_four(&beam->mirror, mirror);
+  v_splat_four(&beam->lower, lower);
+  v_splat_four(&beam->upper, upper);
+  RGI_UNROLL
+  for (int k = 0; k < 3; k++) moved[k] = (rgi_beam_row(beam, cluster, k) - anchor[k]) * mirror[k];
+  vfloat most_depth = moved[2] - lower[2], least_depth = moved[2] - upper[2];
+  /* error_slope is well above the 2^-30 of its size by which a hit may lie off a triangle. */
+  vfloat margin = v_madd(v_abs(most_depth), v_splat(0x1p-19f), v_splat(cluster->error_slope));
+  /* The sign of each of these tells that a vertex is beyond one side. */
+  vuint beyond = (vuint)(most_depth + margin) >> 31 |
+                 (vuint)(beam->farthest - least_depth + margin) >> 31 << 1;
+  RGI_UNROLL
+  for (int k = 0; k < 2; k++) {
+    vfloat below = v_nmadd(least_depth, v_splat(beam->lower_slope[k]), moved[k] - lower[k]);
+    vfloat above = v_madd(most_depth, v_splat(beam->upper_slope[k]), upper[k] - moved[k]);
+    beyond |= (vuint)(below + margin) >> 31 << (2 + k) | (vuint)(above + margin) >> 31 << (4 + k);
+  }
+  vuint slots = vu_load_u16(rgi_cluster_slots(cluster));
+  beyond =
+      vu_permute(beyond, slots) & vu_permute(beyond, slots >> 4) & vu_permute(beyond, slots >> 8);
+  return m_bits(vu_equal(beyond, vu_splat(0))) & ((1U << cluster->triangle_count) - 1);
+}
+
+/* The filter of cluster_filter.h, with a ray in each lane. Gives each ray a bit for each triangle
+ * that it may cross. */
+RGI_INLINE void rgi_filter_beam(const rgi_beam *beam, const rgi_cluster *cluster,
+                                unsigned triangles, vuint candidates[RGI_BEAM_VECTORS],
+                                bool one_origin) {
+  float corners[3][3][RGI_WIDTH], errors[RGI_WIDTH], nearest[RGI_WIDTH];
+  vuint slots = vu_load_u16(rgi_cluster_slots(cluster));
+  RGI_UNROLL
+  for (int k = 0; k < 3; k++) {
+    vfloat row = rgi_beam_row(beam, cluster, k) - beam->anchor[k];
+    RGI_UNROLL
+    for (int i = 0; i < 3; i++) v_store(corners[i][k], v_permute(row, slots >> 4 * i));
+  }
+  v_store(errors, rgi_filter_error(cluster, v_abs(v_load(corners[0][2])) + 4 * beam->spread));
+  vfloat mirror = v_splat(beam->mirror[2]), needed[RGI_BEAM_VECTORS];
+  vfloat depth = v_min3(v_load(corners[0][2]) * mirror, v_load(corners[1][2]) * mirror,
+                        v_load(corners[2][2]) * mirror) -
+                 beam->upper[2];
+  v_store(nearest, v_max(depth * (1 - 0x1p-19f) - cluster->error_slope, v_splat(0)));
+  RGI_UNROLL
+  for (int k = 0; k < RGI_BEAM_VECTORS; k++) {
+    candidates[k] = vu_splat(0);
+    needed[k] = rgi_needed_depths(beam->rays + k);
+  }
+  for (; triangles; triangles &= triangles - 1) {
+    size_t lane = (size_t)__builtin_ctz(triangles);
+    vuint bit = vu_splat(triangles & -triangles);
+    RGI_UNROLL
+    for (int k = 0; k < RGI_BEAM_VECTORS; k++) {
+      const rgi_beam_rays *rays = beam->rays + k;
+      vfloat flat[2][3], weight[3];
+      RGI_UNROLL
+      for (int side = 0; side < 2; side++) RGI_UNROLL
+      for (int i = 0; i < 3; i++) {
+        vfloat across = v_splat(corners[i][side][lane]);
+        if (!one_origin) across -= rays->sideways[side];
+        flat[side][i] = v_nmadd(v_splat(corners[i][2][lane]), rays->shear[side], across);
+      }
+      rgi_edge_functions(flat[0], flat[1], weight);
+      vmask possible = m_and(v_less_equal(v_splat(nearest[lane]), needed[k]),
+                             rgi_may_be_inside(weight, v_splat(errors[lane])));
+      candidates[k] = vu_select(possible, candidates[k] | bit, candidates[k]);
+    }
+  }
+}
+
+/* A ray that has found any hit, when that is all it needs, gets a t of -infinity. */
+RGI_INLINE void rgi_record_lanes(rgi_beam_rays *rays, const rgi_crossings *found, vuint primitive,
+                                 rgi_mode mode) {
+  vmask better = m_and(m_from_bits(found->hit), v_less_equal(rays->tmin, found->t));
+  better = m_and(better, v_less_equal(found->t, rays->t));
+  if (mode == RGI_ANY) {
+    rays->t = v_select(better, v_splat(-INFINITY), rays->t);
+    return;
+  }
+  better = m_and(better, m_or(v_less(found->t, rays->t), vu_less(primitive, rays->primitive)));
+  rays->t = v_select(better, found->t, rays->t);
+  rays->u = v_select(better, found->u, rays->u);
+  rays->v = v_select(better, found->v, rays->v);
+  rays->primitive = vu_select(better, primitive, rays->primitive);
+}
+
+static RGI_NOINLINE void rgi_settle_lanes(const rgi_beam *beam, rgi_beam_rays *rays,
+                                          const rgi_cluster *cluster, vuint triangle,
+                                          unsigned lanes, rgi_mode mode) {
+  const uint32_t axis[3] = {(uint32_t)beam->axis[0], (uint32_t)beam->axis[1],
+                            (uint32_t)beam->axis[2]};
+  rgi_crossings found = {0};
+  for (; lanes; lanes &= lanes - 1) {
+    unsigned lane = (unsigned)__builtin_ctz(lanes);
+    rgi_frame frame = {0};
+    float corners[3][3];
+    for (int k = 0; k < 3; k++) {
+      frame.origin[k] = rays->origin[k][lane];
+      frame.direction[k] = rays->direction[k][lane];
+    }
+    rgi_cluster_corners(cluster, triangle[lane], axis, corners);
+    rgi_crossing crossing = rgi_settle_crossing(&frame, corners);
+    found.t[lane] = crossing.t;
+    found.u[lane] = crossing.u;
+    found.v[lane] = crossing.v;
+    found.hit |= (unsigned)crossing.hit << lane;
+  }
+  rgi_record_lanes(rays, &found, vu_permute(vu_load(rgi_cluster_primitives(cluster)), triangle),
+                   mode);
+}
+
+/* Tests each ray's lowest candidate. */
+RGI_INLINE void rgi_test_beam_rays(const rgi_beam *beam, rgi_beam_rays *rays,
+                                   const rgi_cluster *cluster, vuint candidates, rgi_mode mode) {
+  unsigned testing = m_bits(m_not(vu_equal(candidates, vu_splat(0))));
+  vuint triangle = ((vuint)v_from_int(candidates & -candidates) >> 23) - 127;
+  vuint slots = vu_permute(vu_load_u16(rgi_cluster_slots(cluster)), triangle);
+  vfloat corners[3][3];
+  RGI_UNROLL
+  for (int k = 0; k < 3; k++) RGI_UNROLL
+  for (int i = 0; i < 3; i++) {
+    corners[i][k] = v_permute(rgi_beam_row(beam, cluster, k), slots >> 4 * i);
+  }
+  rgi_crossings found = rgi_cross_lanes(corners, rays->origin, rays->direction);
+  found.hit &= testing;
+  rgi_record_lanes(rays, &found, vu_permute(vu_load(rgi_cluster_primitives(cluster)), triangle),
+                   mode);
+  if (RGI_UNLIKELY(found.in_doubt & testing))
+    rgi_settle_lanes(beam, rays, cluster, triangle, found.in_doubt & testing, mode);
+}

@@ -1,0 +1,102 @@
+/* Preparing a vector of rays at once: geom/ray.h, geom/slabs.h and rgi_set_frame, a ray a lane. */
+#pragma once
+
+#include "geom/slabs.h"
+#include "simd/simd.h"
+
+#include <float.h>
+
+/* The fourth rows are tmin and tmax. */
+typedef struct {
+  vfloat origin[4], direction[4];
+} rgi_ray_lanes;
+
+RGI_INLINE rgi_ray_lanes rgi_load_ray_records(char *const records[RGI_WIDTH]) {
+  rgi_ray_lanes rays;
+  v_load_columns(records, offsetof(rg_ray, origin), rays.origin);
+  v_load_columns(records, offsetof(rg_ray, direction), rays.direction);
+  return rays;
+}
+
+/* Lanes past `count` repeat the last ray. */
+RGI_INLINE rgi_ray_lanes rgi_load_rays(const rg_ray *rays, unsigned count) {
+  char *records[RGI_WIDTH];
+  rg_ray padded[RGI_WIDTH];
+  if (RGI_UNLIKELY(count < RGI_WIDTH)) {
+    for (unsigned lane = 0; lane < RGI_WIDTH; lane++) padded[lane] = rays[RGI_MIN(lane, count - 1)];
+    rays = padded;
+  }
+  RGI_UNROLL
+  for (int lane = 0; lane < RGI_WIDTH; lane++) records[lane] = (char *)(rays + lane);
+  return rgi_load_ray_records(records);
+}
+
+RGI_INLINE vfloat rgi_largest_lanes(const vfloat xyz[3]) {
+  return v_max3(v_abs(xyz[0]), v_abs(xyz[1]), v_abs(xyz[2]));
+}
+
+RGI_INLINE vmask rgi_valid_lanes(const rgi_ray_lanes *rays) {
+  vmask valid = m_and(v_less_equal(rays->origin[3], rays->direction[3]),
+                      v_less(v_splat(0), rgi_largest_lanes(rays->direction)));
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    valid = m_and(valid, v_less_equal(v_abs(rays->origin[axis]), v_splat(RG_MAX_COORDINATE)));
+    valid = m_and(valid, v_less_equal(v_abs(rays->direction[axis]), v_splat(FLT_MAX)));
+  }
+  return valid;
+}
+
+RGI_INLINE vfloat rgi_stretch_lanes(const rgi_ray_lanes *rays) {
+  vfloat longest = v_max(rgi_largest_lanes(rays->direction), v_splat(0x1p-126f));
+  return (vfloat)((vuint)v_min(longest, v_splat(0x1p126f)) & 0x7f800000);
+}
+
+typedef struct {
+  vfloat inverse[3], entry_offset[3], exit_offset[3];
+} rgi_slab_lanes;
+
+RGI_INLINE rgi_slab_lanes rgi_slab_lanes_of(const rgi_ray_lanes *rays, vfloat stretch,
+                                            const vfloat center[3], float cross_pad) {
+  rgi_slab_lanes slabs;
+  vfloat origin[3], shrink = (vfloat)(0x7f000000 - (vuint)stretch);
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) origin[axis] = rays->origin[axis] - center[axis];
+  vfloat shortest = rgi_largest_lanes(rays->direction) * shrink * RGI_LEAST_SLOPE;
+  vfloat shared_pad =
+      rgi_largest_lanes(origin) * cross_pad + RGI_LEAST_PAD(v_max, v_splat, stretch);
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    vuint sign = (vuint)(rays->direction[axis] + 0.0f) & 0x80000000;
+    vfloat length = v_max(v_abs(rays->direction[axis]) * shrink, shortest);
+    vfloat ahead = (vfloat)((vuint)(v_abs(origin[axis]) * RGI_AXIS_PAD + shared_pad) | sign);
+    slabs.inverse[axis] = (vfloat)((vuint)(1 / length) | sign);
+    slabs.entry_offset[axis] = (origin[axis] + ahead) * slabs.inverse[axis];
+    slabs.exit_offset[axis] = (origin[axis] - ahead) * slabs.inverse[axis];
+  }
+  return slabs;
+}
+
+typedef struct {
+  vfloat origin[3], direction[3], shear[2];
+  vuint axis[3];
+} rgi_frame_lanes;
+
+RGI_INLINE rgi_frame_lanes rgi_frame_lanes_of(const rgi_ray_lanes *rays) {
+  rgi_frame_lanes frames;
+  vfloat longest = rgi_largest_lanes(rays->direction);
+  vmask along_x = v_less_equal(longest, v_abs(rays->direction[0]));
+  vmask along_y = v_less_equal(longest, v_abs(rays->direction[1]));
+  RGI_UNROLL
+  for (unsigned k = 0; k < 3; k++) {
+    unsigned for_x = (k + 1) % 3, for_y = (k + 2) % 3;
+    frames.origin[k] = v_select(along_x, rays->origin[for_x],
+                                v_select(along_y, rays->origin[for_y], rays->origin[k]));
+    frames.direction[k] = v_select(along_x, rays->direction[for_x],
+                                   v_select(along_y, rays->direction[for_y], rays->direction[k]));
+    frames.axis[k] =
+        vu_select(along_x, vu_splat(for_x), vu_select(along_y, vu_splat(for_y), vu_splat(k)));
+  }
+  frames.shear[0] = frames.direction[0] / frames.direction[2];
+  frames.shear[1] = frames.direction[1] / frames.direction[2];
+  return frames;
+}
