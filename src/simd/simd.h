@@ -3,6 +3,8 @@
 
 #include RGI_SIMD_HEADER
 
+#include <stddef.h>
+
 /* Gives each compilation's copy of an external symbol its own name. */
 #define RGI_PER_ISA(name) RGI_PASTE(name, RGI_ISA)
 
