@@ -211,6 +211,8 @@ RG_API rg_status rg_scene_add_material(rg_scene *scene, const rg_material *mater
 RG_API rg_status rg_scene_add_image(rg_scene *scene, const rg_image *image);
 RG_API rg_status rg_scene_add_light(rg_scene *scene, const rg_scene_light *light);
 RG_API rg_status rg_scene_add_camera(rg_scene *scene, const rg_scene_camera *camera);
+/* Adds a structure's triangles, spheres and instances, with the default material. */
+RG_API rg_status rg_scene_add_accel(rg_scene *scene, const rg_accel *accel);
 
 /* The triangles of all instances. */
 RG_API size_t rg_scene_triangle_count(const rg_scene *scene);

@@ -86,16 +86,23 @@ static rg_status add_instances(rg_scene *scene, const rg_accel *accel, size_t co
   return status;
 }
 
+rg_status rg_scene_add_accel(rg_scene *scene, const rg_accel *accel) {
+  rg_info info;
+  rg_status status = scene ? rg_get_info(accel, &info) : RG_ERROR_ARGUMENT;
+  if (status) return rg_fail(status, "the scene or the structure is null");
+  rg_scene earlier = *scene;
+  status = info.geometry == RG_GEOMETRY_INSTANCES
+               ? add_instances(scene, accel, info.primitives)
+               : add_part(scene, accel, &RGI_IDENTITY, &(uint32_t){RG_NONE});
+  if (status) rgi_scene_roll_back(scene, &earlier);
+  return status;
+}
+
 rg_status rgi_read_grove(rgi_loader *loader) {
   rg_accel *accel;
-  rg_info info;
   rg_status status = rg_load(loader->path, &accel);
   if (status) return status;
-  status = rg_get_info(accel, &info);
-  if (!status)
-    status = info.geometry == RG_GEOMETRY_INSTANCES
-                 ? add_instances(loader->scene, accel, info.primitives)
-                 : add_part(loader->scene, accel, &RGI_IDENTITY, &(uint32_t){RG_NONE});
+  status = rg_scene_add_accel(loader->scene, accel);
   rg_free(accel);
   return status;
 }
