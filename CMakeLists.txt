@@ -8,6 +8,7 @@ project(raygrove VERSION ${version} LANGUAGES C
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(RAYGROVE_TOOLS "Build the scene library, the renderer and the command line" ${top_level})
 option(RAYGROVE_INSTALL "Add the install rules" ${top_level})
+option(RAYGROVE_PYTHON "Build the Python module; pip sets this" OFF)
 option(RAYGROVE_TESTS "Build the tests" OFF)
 option(RAYGROVE_BENCH "Build the benchmarks" OFF)
 option(RAYGROVE_FUZZ "Build the fuzzers; needs Clang" OFF)
@@ -36,6 +37,10 @@ if(RAYGROVE_TOOLS)
   add_subdirectory(src/io)
   add_subdirectory(src/render)
   add_subdirectory(cli)
+endif()
+
+if(RAYGROVE_PYTHON)
+  add_subdirectory(python)
 endif()
 
 # A Python wheel has its own layout.
