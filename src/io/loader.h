@@ -86,6 +86,7 @@ void rgi_convert_phong(const rgi_phong *phong, rg_material *material);
 void rgi_clamp_material(rg_material *material);
 /* For UVs whose v ran up the image: scales and offsets them as they were in the file. */
 void rgi_scale_upward_texture(rg_texture *texture, const double scale[2], const double offset[2]);
+float rgi_srgb_to_linear(float value);
 /* Takes a mesh's colours, if it has any, as sRGB from 0 to 1 or from 0 to 255, which they are in
  * OBJ, PLY and their like. Puts white under them where the mesh has no material. */
 rg_status rgi_show_colors(rg_scene *scene, rg_scene_mesh *mesh);

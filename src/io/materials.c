@@ -66,7 +66,7 @@ void rgi_scale_upward_texture(rg_texture *texture, const double scale[2], const 
   texture->transform[1][2] = (float)(1 - scale[1] - offset[1]);
 }
 
-static float srgb_to_linear(float value) {
+float rgi_srgb_to_linear(float value) {
   return value <= 0.04045f ? value / 12.92f : powf((value + 0.055f) / 1.055f, 2.4f);
 }
 
@@ -74,11 +74,11 @@ static void linearize_colors(float *colors, size_t vertex_count) {
   bool bytes = false;
   for (size_t i = 0; i < 4 * vertex_count; i++) bytes |= i % 4 != 3 && colors[i] >= 2;
   float of_byte[256], scale = bytes ? 1 : 255;
-  for (int i = 0; i < 256; i++) of_byte[i] = srgb_to_linear((float)i / 255);
+  for (int i = 0; i < 256; i++) of_byte[i] = rgi_srgb_to_linear((float)i / 255);
   for (float *color = colors; color < colors + 4 * vertex_count; color += 4) {
     for (int i = 0; i < 3; i++) {
       float level = color[i] > 0 ? RGI_MIN(color[i] * scale, 255) : 0;
-      color[i] = (float)(int)level == level ? of_byte[(int)level] : srgb_to_linear(level / 255);
+      color[i] = (float)(int)level == level ? of_byte[(int)level] : rgi_srgb_to_linear(level / 255);
     }
   }
 }

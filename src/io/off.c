@@ -68,7 +68,7 @@ static rg_status read_vertex(off_reader *reader, char *text, bool geometry_only)
 /* A colour may follow the corners; it is ignored. */
 static rg_status read_face(off_reader *reader, char *text) {
   rgi_stream *stream = reader->stream;
-  int64_t count, index;
+  int64_t count = 0, index = 0;
   if (!take_count(stream, &text, "the number of corners", &count)) return stream->status;
   if (count < 3) return rgi_fail_at_line(stream, "a face has %d corners; it needs 3", (int)count);
   for (reader->corners.count = 0; count; count--) {

@@ -82,6 +82,10 @@ static rg_status add_camera(rgi_loader *loader, const struct aiCamera *source,
       .forward = {source->mLookAt.x, source->mLookAt.y, source->mLookAt.z},
       .up = {source->mUp.x, source->mUp.y, source->mUp.z}};
   rgi_convert_assimp_optics(loader, source, &camera);
+  /* Unlike glTF's, an orthographic view's size here is in the node's own units. */
+  double up[3];
+  rgi_transform_apply(world, camera.up, 0, up);
+  camera.half_height *= sqrt(rgi_dot(up, up));
   return rgi_place_camera(loader, &camera, world);
 }
 

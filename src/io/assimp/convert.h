@@ -13,4 +13,4 @@ void rgi_convert_assimp_optics(rgi_loader *loader, const struct aiCamera *source
 
 /* Adds the material and sets *index; to RG_NONE where Assimp made it up. */
 rg_status rgi_convert_assimp_material(rgi_loader *loader, const struct aiScene *source,
-                                      const struct aiMaterial *material, uint32_t *index);
+                                      const struct aiMaterial *given, uint32_t *index);

@@ -124,6 +124,8 @@ rg_status rgi_convert_assimp_material(rgi_loader *loader, const struct aiScene *
     *index = RG_NONE;
     return reader.status;
   }
+  for (int i = 0; i < 3 && rgi_has_extension(loader->path, ".3mf"); i++)
+    material->base_color[i] = rgi_srgb_to_linear(material->base_color[i]);
   get_color(&reader, AI_MATKEY_COLOR_EMISSIVE, material->emission);
   if (get_texture(&reader, aiTextureType_EMISSIVE, RG_TEXTURE_EMISSION))
     fill(material->emission, 1);

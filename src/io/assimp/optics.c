@@ -1,6 +1,6 @@
-/* A camera's field of view. Of Collada's forms, Assimp 5.2 loses a lone <yfov>, miscalculates the
- * aspect from <xfov> and <yfov>, and takes an orthographic size for an angle. So the file's own
- * numbers are looked up, by what Assimp must have made of them. */
+/* A camera's field of view. Of Collada's forms, Assimp 5.2 skips a camera without a name, loses a
+ * lone <yfov>, miscalculates the aspect from <xfov> and <yfov>, and takes an orthographic size for
+ * an angle. So the numbers are looked up in the file, which Assimp has found to be sound XML. */
 #include "io/assimp/convert.h"
 
 #include "io/number.h"
@@ -21,27 +21,34 @@ static double element_value(const char *start, const char *end, const char *tag)
   return text && rgi_parse_double(rgi_skip_blanks(text + 1), &value) ? value : 0;
 }
 
-static bool gave_rise_to(optics given, const struct aiCamera *camera) {
-  double unset = M_PI / 4, degrees = camera->mHorizontalFOV * 180 / M_PI, expected = given.x;
-  if (given.x == 0)
-    expected = given.aspect > 0 ? angle_of(given.aspect * half_tangent(given.y)) : unset;
-  return fabs(expected - degrees) <= 1e-5 * fabs(degrees) &&
-         (given.aspect == 0 || fabs(given.aspect - camera->mAspect) <= 1e-5 * given.aspect);
+static const char *find_id(const char *text, const char *id, size_t length) {
+  for (; (text = strstr(text, "id=")); text++)
+    if (rgi_is_blank(text[-1]) && text[3] && strncmp(text + 4, id, length) == 0 &&
+        text[4 + length] == text[3])
+      return text;
+  return NULL;
+}
+
+/* Assimp names a camera by the id of its node. */
+static const char *find_optics(const char *text, const char *node_id) {
+  const char *first = strstr(text, "<optics");
+  if (!first || !strstr(first + 1, "<optics")) return first;
+  const char *at = find_id(text + 1, node_id, strlen(node_id));
+  if (at) at = strstr(at, "<instance_camera");
+  if (at) at = strchr(at, '#');
+  if (at) at = find_id(text + 1, at + 1, strcspn(at + 1, "\"'"));
+  return at ? strstr(at, "<optics") : NULL;
 }
 
 static void look_up_in_collada(rgi_stream *stream, const struct aiCamera *camera, optics *found) {
   (void)rgi_stream_fill(stream, SIZE_MAX);
-  for (const char *start = stream->at, *end; (start = strstr(start, "<optics")); start = end) {
-    end = strstr(start, "</technique_common");
-    if (!end) return;
-    bool flat = memmem(start, (size_t)(end - start), "<orthographic", strlen("<orthographic"));
-    optics given = {element_value(start, end, flat ? "<xmag" : "<xfov"),
+  const char *start = find_optics(stream->at, camera->mName.data);
+  const char *end = start ? strstr(start, "</technique_common") : NULL;
+  if (!end) return;
+  bool flat = memmem(start, (size_t)(end - start), "<orthographic", strlen("<orthographic"));
+  *found = (optics){element_value(start, end, flat ? "<xmag" : "<xfov"),
                     element_value(start, end, flat ? "<ymag" : "<yfov"),
                     element_value(start, end, "<aspect_ratio"), flat};
-    if (!gave_rise_to(given, camera)) continue;
-    *found = given;
-    return;
-  }
 }
 
 void rgi_convert_assimp_optics(rgi_loader *loader, const struct aiCamera *source,

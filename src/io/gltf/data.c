@@ -111,7 +111,7 @@ static void attach(gltf_reader *gltf, const cJSON *object, gltf_accessor *access
   accessor->stride = element;
   gltf_bytes data = view_bytes(gltf, object, &accessor->stride);
   accessor->bytes = data.bytes;
-  if (accessor->stride < element || data.size < element ||
+  if (!element || !data.bytes || accessor->stride < element || data.size < element ||
       accessor->count - 1 > (data.size - element) / accessor->stride)
     rgi_gltf_fail(gltf, "%zu elements do not fit its buffer view", accessor->count);
 }
@@ -137,6 +137,7 @@ static void expand(gltf_reader *gltf, gltf_item *item, const gltf_accessor *base
       .count = values.count, .components = 1, .type = component_type(gltf, index_json), .unit = 1};
   attach(gltf, index_json, &indices);
   attach(gltf, rgi_gltf_member(gltf, sparse, "values", cJSON_Object), &values);
+  if (!indices.bytes || !values.bytes) return;
   for (size_t i = 0; i < values.count && !gltf->status; i++) {
     double index;
     rgi_gltf_read(&indices, i, &index);

@@ -55,14 +55,16 @@ static rg_status parse_json(gltf_bytes json, cJSON **root) {
   if (*root) return RG_OK;
   if (out_of_memory) return rgi_out_of_memory();
   size_t line = 1;
-  for (const char *at = start; at < stop; at++) line += *at == '\n';
+  for (size_t i = 0; i < json.size && start + i < stop; i++) line += start[i] == '\n';
   return rg_fail(RG_ERROR_FORMAT, "line %zu, byte %td of the JSON: malformed or truncated", line,
                  stop - start);
 }
 
 static void check_asset(gltf_reader *gltf, const cJSON *root) {
   const cJSON *asset = rgi_gltf_member(gltf, root, "asset", cJSON_Object), *name;
-  const char *version = rgi_gltf_text(gltf, asset, "version", NULL);
+  /* Some files of version 1 have a number here. */
+  bool numeric = cJSON_IsNumber(cJSON_GetObjectItemCaseSensitive(asset, "version"));
+  const char *version = numeric ? "1" : rgi_gltf_text(gltf, asset, "version", NULL);
   if (!version)
     rgi_gltf_fail(gltf, "this is not glTF 2.0: it has no asset.version");
   else if (version[0] != '2' || rgi_is_digit(version[1]))

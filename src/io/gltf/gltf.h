@@ -111,9 +111,9 @@ uint32_t rgi_gltf_image(gltf_reader *gltf, gltf_item *image);
 /* ---- material.c, mesh.c, nodes.c */
 
 /* These give the index in the scene. */
-uint32_t rgi_gltf_material(gltf_reader *gltf, gltf_item *material);
+uint32_t rgi_gltf_material(gltf_reader *gltf, gltf_item *item);
 /* As `node`, which may be null, morphs and skins it. A skinned mesh is in world space. */
-uint32_t rgi_gltf_mesh(gltf_reader *gltf, gltf_item *mesh, const cJSON *node);
+uint32_t rgi_gltf_mesh(gltf_reader *gltf, gltf_item *item, const cJSON *node);
 void rgi_gltf_place_nodes(gltf_reader *gltf, const cJSON *root);
 
 static inline rgi_transform rgi_gltf_matrix(const double columns[16]) {

@@ -72,8 +72,10 @@ static void make_finite(rg_image *image) {
 rg_status rgi_decode_image(rgi_image_file file, rg_image *image) {
   *image = (rg_image){0};
   rg_status status = decode(file, image);
-  if (status) rg_image_free(image);
-  if (image->floats) make_finite(image);
+  if (status)
+    rg_image_free(image);
+  else if (image->floats)
+    make_finite(image);
   return status ? rgi_name_file(status, file.name) : RG_OK;
 }
 

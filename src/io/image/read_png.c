@@ -31,6 +31,11 @@ static png_voidp allocate(png_structp png, png_alloc_size_t size) {
   return memory;
 }
 
+static void release(png_structp png, png_voidp memory) {
+  (void)png;
+  free(memory);
+}
+
 static rg_status read_pixels(png_structp png, png_infop info, size_t file_size, rg_image *image) {
   enum { DEFLATE_BEST_RATIO = 1032 };
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
@@ -62,7 +67,7 @@ RGI_NOINLINE static rg_status read_guarded(png_structp png, png_infop info, size
 rg_status rgi_decode_png(rgi_image_file file, rg_image *image) {
   png_source source = {.file = file};
   png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &source, on_error, on_warning,
-                                             &source, allocate, NULL);
+                                             &source, allocate, release);
   png_infop info = png_create_info_struct(png);
   png_set_read_fn(png, &source, read_bytes);
   rg_status status = info ? read_guarded(png, info, file.size, image) : rgi_out_of_memory();

@@ -133,7 +133,8 @@ static rg_status read_map(mtl_reader *reader, rg_texture_slot slot, char *text) 
   rg_material *material = &reader->current.material;
   rg_texture *texture = &material->textures[slot];
   double scale[3] = {1, 1}, offset[3] = {0}, strength = 1, unused[3];
-  for (const char *before = NULL; text != before;) {
+  const char *before;
+  do {
     before = text;
     if (rgi_take_keyword(&text, "-s")) (void)rgi_parse_doubles(&text, scale, 3);
     if (rgi_take_keyword(&text, "-o")) (void)rgi_parse_doubles(&text, offset, 3);
@@ -146,7 +147,7 @@ static rg_status read_map(mtl_reader *reader, rg_texture_slot slot, char *text) 
     for (size_t i = 0; i < RGI_COUNT_OF(options_with_a_word); i++)
       if (rgi_take_keyword(&text, options_with_a_word[i]))
         text = rgi_skip_blanks(rgi_skip_word(text));
-  }
+  } while (text != before);
   rgi_scale_upward_texture(texture, scale, offset);
   if (slot == RG_TEXTURE_NORMAL) material->normal_scale = (float)strength;
   if (slot == RG_TEXTURE_ALPHA) texture->channel = RGI_ALPHA_OR_GREY;

@@ -122,7 +122,7 @@ rg_status rgi_add_obj_mesh(rgi_loader *loader, rgi_obj_file *file) {
   mesh.vertices = rgi_array_take(&file->values[RGI_OBJ_POSITION], sizeof(double[3]));
   mesh.colors = rgi_array_take(&file->colors, sizeof(float[4]));
   if (!status) status = rgi_show_colors(loader->scene, &mesh);
-  whiten_uncolored(&mesh);
+  if (!status) whiten_uncolored(&mesh);
   if (!status) status = rgi_faces_finish(&file->faces, &mesh);
   if (!status && file->runs.count) status = assign_materials(loader, file, &mesh);
   if (!status && mesh.triangle_materials) rgi_orient_lamps(loader, &mesh);
