@@ -6,6 +6,7 @@
 #include <raygrove_scene.h>
 
 #include <assimp/cimport.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -97,23 +98,24 @@ static void read_theirs(void *context) {
   if (!file->theirs) require_ok(rg_fail(RG_ERROR_FORMAT, "Assimp: %s", aiGetErrorString()));
 }
 
-static void free_ours(void *context) { rg_scene_free(&((reading *)context)->ours); }
-
-static void free_theirs(void *context) {
+/* A program reads its file once, into fresh memory. So neither side may find its last pages ready.
+ */
+static void free_both(void *context) {
   reading *file = context;
+  rg_scene_free(&file->ours);
   aiReleaseImport(file->theirs);
   file->theirs = NULL;
+  (void)malloc_trim(0);
 }
 
 static void compare_on(const char *path) {
   reading file = {.path = path};
   read_ours(&file);
   size_t triangles = rg_scene_triangle_count(&file.ours);
-  comparison result = compare_speed((contender){read_ours, &file, free_ours},
-                                    (contender){read_theirs, &file, free_theirs}, ROUNDS);
+  comparison result = compare_speed((contender){read_ours, &file, free_both},
+                                    (contender){read_theirs, &file, free_both}, ROUNDS);
   print_comparison(strrchr(path, '/') ? strrchr(path, '/') + 1 : path, triangles, result);
-  free_ours(&file);
-  free_theirs(&file);
+  free_both(&file);
 }
 
 static void compare_on_generated_files(void) {

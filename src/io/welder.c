@@ -9,32 +9,37 @@ typedef struct rgi_recent_vertex {
   uint64_t number; /* its index plus 1; 0 in an unused slot */
 } recent_vertex;
 
+/* Numbers the corners, and returns how many vertices there then are. Whether a corner repeats is
+ * unpredictable, so nothing branches on it. */
+static size_t number_corners(recent_vertex *recent, const double *corners, size_t count,
+                             size_t known, uint32_t *indices) {
+  for (size_t corner = 0; corner < count; corner++, corners += 3) {
+    uint64_t x = rgi_load_u64(corners, false), y = rgi_load_u64(corners + 1, false),
+             z = rgi_load_u64(corners + 2, false);
+    recent_vertex *slot =
+        &recent[(x ^ y >> 15 ^ z >> 29) * 0x9E3779B97F4A7C15u >> (64 - RECENT_BITS)];
+    uint64_t number = slot->number;
+    size_t is_new =
+        ((slot->bits[0] ^ x) | (slot->bits[1] ^ y) | (slot->bits[2] ^ z) | !number) != 0;
+    known += is_new;
+    number += (known - number) & -is_new;
+    *slot = (recent_vertex){{x, y, z}, number};
+    indices[corner] = (uint32_t)number - 1;
+  }
+  return known;
+}
+
 rg_status rgi_welder_add(rgi_welder *welder, const double *corners, size_t count) {
   if (count > RG_MAX_PRIMITIVES - welder->triangles.count) return rgi_too_many_triangles();
   if (!welder->recent) welder->recent = rgi_new_zeroed(1 << RECENT_BITS, sizeof(recent_vertex));
-  size_t known = welder->vertices.count;
   uint32_t *indices = rgi_array_add(&welder->triangles, count, sizeof(uint32_t[3]));
-  if (!welder->recent || !indices ||
-      !rgi_array_add(&welder->vertices, 3 * count, sizeof(double[3])))
-    return RG_ERROR_MEMORY;
-  recent_vertex *recent = welder->recent;
-  uint64_t(*vertices)[3] = welder->vertices.items;
-  for (size_t corner = 0; corner < 3 * count; corner++) {
-    uint64_t x = rgi_load_u64(corners++, false), y = rgi_load_u64(corners++, false),
-             z = rgi_load_u64(corners++, false);
-    uint64_t hash = (x ^ y >> 15 ^ z >> 29) * 0x9E3779B97F4A7C15u;
-    recent_vertex *slot = &recent[hash >> (64 - RECENT_BITS)];
-    /* Whether it repeats is unpredictable, so it is stored either way, and there is no branch. */
-    size_t is_new =
-        ((slot->bits[0] ^ x) | (slot->bits[1] ^ y) | (slot->bits[2] ^ z) | !slot->number) != 0;
-    vertices[known][0] = slot->bits[0] = x;
-    vertices[known][1] = slot->bits[1] = y;
-    vertices[known][2] = slot->bits[2] = z;
-    known += is_new;
-    slot->number += (known - slot->number) & -is_new;
-    indices[corner] = (uint32_t)slot->number - 1;
-  }
-  welder->vertices.count = known;
+  if (!welder->recent || !indices) return RG_ERROR_MEMORY;
+  size_t known = welder->vertices.count;
+  size_t added = number_corners(welder->recent, corners, 3 * count, known, indices) - known;
+  if (!rgi_array_add(&welder->vertices, added, sizeof(double[3]))) return RG_ERROR_MEMORY;
+  double(*vertices)[3] = welder->vertices.items;
+  for (size_t corner = 0; corner < 3 * count; corner++)
+    memcpy(vertices[indices[corner]], corners + 3 * corner, sizeof *vertices);
   return RG_OK;
 }
 
