@@ -14,13 +14,13 @@ transforms = [np.array([[230, 0, 0, -25], [0, 2, 0, -2], [0, 0, 230, -25]], floa
 for x in range(0, 180, 36):
     for z in range(0, 180, 36):
         width, depth = random.uniform(12, 26, 2)
-        height = 6 + random.exponential(12)
+        height = random.uniform(2.5, 7) ** 2
         transforms.append(np.array([[width, 0, 0, x], [0, height, 0, 0], [0, 0, depth, z]]))
 town = raygrove.Scene.from_instances(block(), transforms)
 
 # The study's points are those that a camera sees, so the result is a picture.
 origins, directions = raygrove.camera_rays(
-    (800, 440), eye=(270, 210, 370), look_at=(95, -12, 100), fov=29
+    (800, 440), eye=(280, 230, 390), look_at=(92, -16, 95), fov=28
 )
 hits = town.intersect(origins, directions)
 surfaces = town.surfaces(origins, directions, hits)
@@ -32,7 +32,7 @@ for hour in np.arange(6 + STEP_HOURS / 2, 18, STEP_HOURS):
     sun = -np.sin(angle), np.cos(angle) * np.cos(LATITUDE), np.cos(angle) * np.sin(LATITUDE)
     sunny_steps += ~town.occluded(starts, sun)
 hours = sunny_steps * STEP_HOURS
-print(f"{(hours < 2).mean():.0%} of the surface in view gets under two hours of sun")
+print(f"{(hours < 6).mean():.0%} of the surface in view gets under six hours of sun")
 
 picture = np.full(directions.shape, 235, np.uint8)
 picture[hits.hit] = raygrove.heat_map(hours / 12)

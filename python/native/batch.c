@@ -48,11 +48,15 @@ static rg_status allocate_chunk(const batch *job, size_t count, chunk *part) {
 }
 
 static rg_status run_chunk(batch *job, chunk *part, size_t first, size_t count) {
+  for (int i = 0; i < job->column_count; i++) {
+    /* Constants still stand in the records of the previous chunk. */
+    if (count <= part->count && is_constant(job->columns + i)) continue;
+    if (i < job->item_columns)
+      gather(job->columns + i, first, count, part->items, job->items->bytes);
+    else
+      gather(job->columns + i, first, count, part->extras, job->query->extras->bytes);
+  }
   part->count = count;
-  for (int i = 0; i < job->item_columns; i++)
-    gather(job->columns + i, first, count, part->items, job->items->bytes);
-  for (int i = job->item_columns; i < job->column_count; i++)
-    gather(job->columns + i, first, count, part->extras, job->query->extras->bytes);
   if (job->query->traits & GIVES_LISTS) return collect_lists(job, *part, first);
   rg_status status = job->query->run(part);
   if (status == RG_OK) scatter(job->query->answers, part->answers, count, job->results, first);

@@ -33,8 +33,7 @@ static bool read_settings(batch *job, PyObject *const *arguments, Py_ssize_t cou
 /* Whether float32 loses nothing of a column, as far as that is quick to tell. */
 static bool floats_hold(const column *input) {
   if (input->type == NPY_FLOAT || input->field->width == 1) return true;
-  if (input->axes.dimensions > 1 || input->strides[0] != 0 || input->axes.lengths[0] == 0)
-    return false;
+  if (!is_constant(input) || input->axes.lengths[0] == 0) return false;
   rg_ray_f64 largest_item;
   gather(input, 0, 1, (char *)&largest_item, sizeof largest_item);
   const double *vector = (const double *)((char *)&largest_item + input->field->offset);

@@ -25,6 +25,11 @@ typedef struct {
   size_t record_bytes, count;
 } run;
 
+/* A chunk's slice of an array is too short for the processor's own prefetcher to get going. */
+RGI_INLINE void prefetch_ahead(const char *address) {
+  __builtin_prefetch((const void *)((uintptr_t)address + 8192));
+}
+
 RGI_INLINE double read_number(const char *from, int type) {
 #define READ(number, c_type)                                                                       \
   if (type == (number)) {                                                                          \
@@ -47,6 +52,7 @@ RGI_INLINE void write_number(char *to, int component, int type, double value) {
 
 RGI_INLINE void convert(run items, int from_type, int to_type, int width) {
   for (size_t i = 0; i < items.count; i++) {
+    prefetch_ahead(items.from);
     for (int k = 0; k < width; k++)
       write_number(items.to, k, to_type,
                    read_number(items.from + k * items.component_stride, from_type));
@@ -55,8 +61,21 @@ RGI_INLINE void convert(run items, int from_type, int to_type, int width) {
   }
 }
 
+RGI_INLINE void copy_vectors(run items, size_t bytes) {
+  for (size_t i = 0; i < items.count; i++) {
+    prefetch_ahead(items.from);
+    memcpy(items.to, items.from, bytes);
+    items.from += items.stride;
+    items.to += items.record_bytes;
+  }
+}
+
 RGI_INLINE void convert_from(run items, int type, const field *into) {
-  if (into->type == NPY_FLOAT && into->width == 3)
+  npy_intp size = type == NPY_FLOAT ? sizeof(float) : sizeof(double);
+  if ((type == NPY_FLOAT || type == NPY_DOUBLE) && into->type == type && into->width == 3 &&
+      items.component_stride == size)
+    copy_vectors(items, 3 * (size_t)size);
+  else if (into->type == NPY_FLOAT && into->width == 3)
     convert(items, type, NPY_FLOAT, 3);
   else if (into->type == NPY_FLOAT && into->width == 1)
     convert(items, type, NPY_FLOAT, 1);
@@ -116,8 +135,12 @@ PyObject *new_arrays(const record *layout, batch_shape shape, char *data[MOST_FI
 
 RGI_INLINE void copy_members(char *to, const char *from, size_t record_bytes, size_t count,
                              size_t bytes) {
-  RGI_UNROLL
-  for (size_t i = 0; i < count; i++) memcpy(to + i * bytes, from + i * record_bytes, bytes);
+  enum { GROUP = 8 };
+  for (; count >= GROUP; count -= GROUP) {
+    prefetch_ahead(to);
+    for (int i = 0; i < GROUP; i++, to += bytes, from += record_bytes) memcpy(to, from, bytes);
+  }
+  for (; count; count--, to += bytes, from += record_bytes) memcpy(to, from, bytes);
 }
 
 void scatter(const record *layout, const char *records, size_t count, char *const data[MOST_FIELDS],
@@ -134,7 +157,9 @@ void scatter(const record *layout, const char *records, size_t count, char *cons
       copy_members(to, from, layout->bytes, count, 4);
     else if (bytes == 8)
       copy_members(to, from, layout->bytes, count, 8);
+    else if (bytes == 12)
+      copy_members(to, from, layout->bytes, count, 12);
     else
-      copy_members(to, from, layout->bytes, count, bytes);
+      copy_members(to, from, layout->bytes, count, sizeof(double[3]));
   }
 }

@@ -50,6 +50,11 @@ bool open_column(column *input, PyObject *object, const field *into);
 /* Vectors broadcast against each other, and single numbers must fit the shape that they give. */
 bool broadcast_columns(column *inputs, int count, batch_shape *shape);
 
+/* Whether all items of the batch share one value. */
+static inline bool is_constant(const column *input) {
+  return input->axes.dimensions == 1 && input->strides[0] == 0;
+}
+
 /* Writes items first <= i < first + count, converted, into that field of consecutive records. */
 void gather(const column *input, size_t first, size_t count, char *records, size_t record_bytes);
 
