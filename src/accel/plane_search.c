@@ -68,7 +68,7 @@ void rgi_search_planes(const rgi_reference *references, size_t count, rgi_box bo
 
 rg_status rgi_settle_plane_options(rg_build_options *options, size_t triangles) {
   unsigned depth = (unsigned)(20 + 1.3 * log2((double)triangles + 1));
-  rg_status status = rgi_settle_option("leaf_size", &options->leaf_size, 1, RGI_MAX_LEAF_SIZE, 8);
+  rg_status status = rgi_settle_option("leaf_size", &options->leaf_size, 1, RGI_MAX_LEAF_SIZE, 12);
   if (status != RG_OK) return status;
   return rgi_settle_option("max_depth", &options->max_depth, 1, RGI_MAX_TREE_DEPTH, depth);
 }

@@ -54,10 +54,7 @@ RGI_DEFINE_WALK(tree_alone, walk_alone)
 
 /* ---- Many rays in flight */
 
-#ifndef FLIGHT
-#define FLIGHT 64
-#endif
-enum { LEAST_RAYS_A_FLIGHT = 8 };
+enum { LEAST_RAYS_A_FLIGHT = 8, LEAF_LINES = 4 };
 
 typedef uint64_t seats; /* a bit for each ray in flight */
 #define FOR_EACH_SEAT(seat, set)                                                                   \
@@ -79,7 +76,9 @@ typedef struct {
 RGI_INLINE void set_top(flight *rays, const void *tree, size_t seat, rgi_visit *top) {
   rays->tops[seat] = top;
   rays->places[seat] = top->link.place;
-  __builtin_prefetch(rgi_follow(tree, top->link));
+  RGI_UNROLL
+  for (int line = 0; line < NODE_LINES; line++)
+    __builtin_prefetch((const char *)rgi_follow(tree, top->link) + line * RGI_CACHE_LINE);
 }
 
 RGI_INLINE void step_nodes(flight *rays, seats chosen) {
@@ -87,7 +86,17 @@ RGI_INLINE void step_nodes(flight *rays, seats chosen) {
   uint32_t steps = 0;
   FOR_EACH_SEAT(seat, chosen) {
     rgi_visit *top = rays->tops[seat];
-    set_top(rays, tree, seat, step(tree, rays->states + seat, *top, top - 1, &steps));
+    rays->tops[seat] = step(tree, rays->states + seat, *top, top - 1, &steps);
+  }
+  FOR_EACH_SEAT(seat, chosen) set_top(rays, tree, seat, rays->tops[seat]);
+}
+
+/* The first line was asked for when the leaf came to the top. */
+RGI_INLINE void prefetch_leaves(const flight *rays, seats chosen) {
+  FOR_EACH_SEAT(seat, chosen) {
+    const char *cluster = rgi_follow(rays->tree, (rgi_link){.place = rays->places[seat]});
+    RGI_UNROLL
+    for (int line = 1; line < LEAF_LINES; line++) __builtin_prefetch(cluster + line * RGI_CACHE_LINE);
   }
 }
 
@@ -95,11 +104,6 @@ RGI_INLINE void step_nodes(flight *rays, seats chosen) {
 RGI_INLINE seats step_leaves(flight *rays, seats chosen) {
   const void *tree = rays->tree;
   seats with_candidates = 0;
-  FOR_EACH_SEAT(seat, chosen) {
-    const char *cluster = rgi_follow(tree, (rgi_link){.place = rays->places[seat]});
-    __builtin_prefetch(cluster + RGI_CACHE_LINE);
-    __builtin_prefetch(cluster + 2 * RGI_CACHE_LINE);
-  }
   FOR_EACH_SEAT(seat, chosen) {
     rgi_visit *top = rays->tops[seat];
     const rgi_cluster *cluster = rays->clusters[seat] = rgi_follow(tree, top->link);
@@ -176,8 +180,10 @@ RGI_INLINE void fly(flight *rays, rgi_batch *batch, rgi_mode mode) {
     seats walking = taken & ~at_triangle, ended = walking & seats_without(rays, ~0U);
     seats at_node = walking & ~seats_without(rays, 3), at_leaf = walking & ~at_node & ~ended;
     /* Nodes come first while they keep enough rays busy; then the other steps catch up. */
-    if (at_node) step_nodes(rays, at_node);
-    if (2 * __builtin_popcountll(at_node) > __builtin_popcountll(taken)) continue;
+    bool catch_up = 2 * __builtin_popcountll(at_node) <= __builtin_popcountll(taken);
+    if (catch_up) prefetch_leaves(rays, at_leaf);
+    step_nodes(rays, at_node);
+    if (!catch_up) continue;
     at_triangle = step_triangles(rays, at_triangle | step_leaves(rays, at_leaf), mode);
     ended = taken & ~at_triangle & seats_without(rays, ~0U);
     FOR_EACH_SEAT(seat, ended) rgi_finish_probe(rays->probes + seat, batch, mode);

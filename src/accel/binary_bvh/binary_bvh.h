@@ -4,7 +4,7 @@
 #include "accel/tree_build.h"
 
 typedef struct {
-  float sides[3][2][2]; /* [axis][lower, upper][child] */
+  float sides[3][2][2]; /* [axis][child][lower, upper] */
   rgi_link children[2];
 } rgi_binary_node;
 

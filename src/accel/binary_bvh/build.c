@@ -35,8 +35,8 @@ static rgi_link divide(rgi_builder *builder, rgi_region *region) {
     children[i].depth = region->depth + 1;
     rgi_box bounds = measure(rgi_references_of(builder, children + i), children + i);
     for (int axis = 0; axis < 3; axis++) {
-      node.sides[axis][0][i] = bounds.lo[axis];
-      node.sides[axis][1][i] = bounds.hi[axis];
+      node.sides[axis][i][0] = bounds.lo[axis];
+      node.sides[axis][i][1] = bounds.hi[axis];
     }
   }
   size_t offset = rgi_add_node(builder, &node, sizeof node);
@@ -75,8 +75,8 @@ static void survey_below(const void *tree, rgi_survey *survey, rgi_link link, rg
   const rgi_binary_node *node = rgi_follow(tree, link);
   for (int i = 0; i < 2; i++) {
     for (int axis = 0; axis < 3; axis++) {
-      box.lo[axis] = node->sides[axis][0][i];
-      box.hi[axis] = node->sides[axis][1][i];
+      box.lo[axis] = node->sides[axis][i][0];
+      box.hi[axis] = node->sides[axis][i][1];
     }
     survey_below(tree, survey, node->children[i], box, depth + 1);
   }

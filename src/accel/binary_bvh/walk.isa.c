@@ -2,7 +2,7 @@
 #include "accel/binary_bvh/binary_bvh.h"
 #include "accel/tree_visit.h"
 
-enum { STACK_SIZE = RGI_MAX_TREE_DEPTH + 2 };
+enum { STACK_SIZE = RGI_MAX_TREE_DEPTH + 2, FLIGHT = 64, NODE_LINES = 1 };
 
 /* For each axis, in the lanes of a node's sides. */
 typedef struct {
@@ -18,7 +18,7 @@ RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stre
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {
     state->inverse[axis] = q_splat(slabs.inverse[axis]);
-    state->offset[axis] = (quad){lower[axis], lower[axis], upper[axis], upper[axis]};
+    state->offset[axis] = (quad){lower[axis], upper[axis], lower[axis], upper[axis]};
   }
   return rgi_push_root(accel, &slabs, entry, exit, top);
 }
@@ -31,19 +31,12 @@ RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit v
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {
     quad at = q_load(node->sides[axis]) * state->inverse[axis] - state->offset[axis];
-    quad opposite = __builtin_shufflevector(at, at, 2, 3, 0, 1);
+    quad opposite = __builtin_shufflevector(at, at, 1, 0, 3, 2);
     entry = q_max(entry, q_min(at, opposite));
     exit = q_min(exit, q_max(at, opposite));
   }
-  quad links = q_load(node->children), spans = __builtin_shufflevector(entry, exit, 0, 4, 1, 5);
-  quad first = __builtin_shufflevector(links, spans, 0, 1, 4, 5);
-  quad second = __builtin_shufflevector(links, spans, 2, 3, 6, 7);
-  /* The first child goes above the second only if both are met and it is nearer. */
-  unsigned met = q_bits(entry <= exit) & 3;
-  size_t first_above = (met >> 1) & ((met == 2) | (entry[0] <= entry[1]));
-  memcpy(top + 1 + first_above, &first, sizeof first);
-  memcpy(top + 2 - first_above, &second, sizeof second);
-  return top + (met + 1) / 2;
+  iquad first_is_nearer = entry <= __builtin_shufflevector(entry, entry, 2, 3, 0, 1);
+  return rgi_push_pair(top, q_load(node->children), entry, exit, first_is_nearer);
 }
 
 #include "accel/tree_walk.h"

@@ -2,7 +2,7 @@
 #include "accel/bsp/bsp.h"
 #include "accel/tree_visit.h"
 
-enum { STACK_SIZE = RGI_MAX_TREE_DEPTH + 2 };
+enum { STACK_SIZE = RGI_MAX_TREE_DEPTH + 2, FLIGHT = 64, NODE_LINES = 1 };
 
 typedef struct {
   quad origin, direction; /* with -1 and 0 in the fourth lanes, to meet a plane's offset */
@@ -28,14 +28,13 @@ RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit v
   const rgi_bsp_node *node = rgi_follow(tree, visit.link);
   quad plane = q_load(&node->plane), a = plane * state->origin, b = plane * state->direction;
   quad sums = __builtin_shufflevector(a, b, 0, 4, 1, 5) + __builtin_shufflevector(a, b, 2, 6, 3, 7);
-  sums += __builtin_shufflevector(sums, sums, 2, 3, 2, 3);
-  float height = sums[0], speed = sums[1];
-  float slowness = 1 / RGI_MAX(fabsf(speed), state->least_speed);
-  uint32_t falls = rgi_float_bits(speed) >> 31;
-  float gap = rgi_bits_float(rgi_float_bits(-height) ^ falls << 31);
-  float thickness = visit.link.value + state->pad;
-  return rgi_push_halves(top, visit, node->children, falls, (gap - thickness) * slowness,
-                         (gap + thickness) * slowness);
+  sums += __builtin_shufflevector(sums, sums, 2, 3, 0, 1);
+  quad height = q_splat(sums[0]), speed = q_splat(sums[1]);
+  quad slowness = 1 / q_max(q_abs(speed), q_splat(state->least_speed));
+  quad gap = (quad)((iquad)height ^ (~(iquad)speed & INT32_MIN));
+  quad thickness = q_splat(visit.link.value) + state->pad;
+  return rgi_push_halves(top, visit, node->children, q_bits((iquad)speed) & 1,
+                         (gap - thickness) * slowness, (gap + thickness) * slowness);
 }
 
 #include "accel/tree_walk.h"

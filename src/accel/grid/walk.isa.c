@@ -4,21 +4,43 @@
 #include "accel/grid/grid.h"
 #include "accel/tree_visit.h"
 
-enum { STACK_SIZE = 4 };
+enum { STACK_SIZE = 4, FLIGHT = 64, NODE_LINES = 1 };
 
 /* Ways are counted from where the ray enters, in ticks: whole numbers add up without rounding. */
 #define TICKS_A_CELL 0x1p40
 #define NEVER 0x1p60
 
+/* Looking up a cell's leaf is a step of its own, so that other rays run while memory answers. */
+enum { ONWARD = 1, OCCUPIED_CELL = 2 };
+
 typedef struct {
-  int64_t crossings[3], spacings[3]; /* the next plane on each axis, and from one to the next */
-  int64_t strides[3], number;
-  int64_t way, end;
+  uint64_t number; /* of the cell */
+  int64_t way;     /* to where the ray enters it */
+  /* The way to the next plane on each axis, in rising order. The two lowest bits name the axis. */
+  int64_t crossings[3];
+} ray_position;
+
+typedef struct {
+  ray_position position;
+  int64_t spacings[3], strides[3]; /* from one plane, and one cell, to the next */
+  int64_t end;
   double start, tick; /* as distances */
-  const rgi_occupied_cell *cells;
+  size_t cells;       /* the offset of the occupied ones */
 } ray_state;
 
-static const rgi_link onward = {.place = 1};
+RGI_INLINE void put_in_order(int64_t pair[2]) {
+  int64_t first = RGI_MIN(pair[0], pair[1]);
+  pair[1] = RGI_MAX(pair[0], pair[1]);
+  pair[0] = first;
+}
+
+RGI_INLINE void advance(ray_position *at, const ray_state *state) {
+  at->way = at->crossings[0];
+  at->number += (uint64_t)state->strides[at->way & 3];
+  at->crossings[0] += state->spacings[at->way & 3];
+  put_in_order(at->crossings);
+  put_in_order(at->crossings + 1);
+}
 
 /* A hit's t is rounded, so it may be reported this far from where it is. */
 RGI_INLINE double rounding_at(double distance) { return fabs(distance) * 0x1p-22 + 0x1p-140; }
@@ -58,24 +80,28 @@ RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stre
   *state = (ray_state){.end = (int64_t)((end - start) * ticks),
                        .start = start,
                        .tick = 1 / ticks,
-                       .cells = (const void *)((const char *)accel->tree.data + accel->root)};
+                       .cells = accel->root};
+  int64_t *crossings = state->position.crossings;
   RGI_UNROLL
   for (int k = 0; k < 3; k++) {
     double position = origin[k] + direction[k] * start, spacing = fabs(inverse[k]) * ticks;
     int32_t last = grid->cells[k] - 1, index = RGI_MIN(RGI_MAX((int32_t)position, 0), last);
     int64_t forward = inverse[k] > 0;
     double to_plane = (double)(index + forward) - position;
-    state->crossings[k] = (int64_t)RGI_MIN(RGI_MAX(to_plane * inverse[k] * ticks, 0), NEVER);
-    state->spacings[k] = (int64_t)RGI_MIN(spacing, NEVER);
+    crossings[k] = ((int64_t)RGI_MIN(RGI_MAX(to_plane * inverse[k] * ticks, 0), NEVER) & ~3) | k;
+    state->spacings[k] = (int64_t)RGI_MIN(spacing, NEVER) & ~3;
     state->strides[k] = grid->strides[k] * (2 * forward - 1);
-    state->number += (int64_t)index * grid->strides[k];
+    state->position.number += (uint64_t)(index * grid->strides[k]);
     /* Whatever the rounding, the way ends before the crossing that leaves the grid. */
     int64_t planes_left = index + forward * (last - 2 * index), leaving;
     bool overflows = __builtin_mul_overflow(planes_left, state->spacings[k], &leaving);
     leaving = overflows ? INT64_MAX : leaving;
-    state->end = RGI_MIN(state->end, state->crossings[k] + RGI_MIN(leaving, (int64_t)NEVER) - 1);
+    state->end = RGI_MIN(state->end, crossings[k] + RGI_MIN(leaving, (int64_t)NEVER) - 1);
   }
-  return rgi_push_visit(top, onward, entry, exit);
+  put_in_order(crossings + 1);
+  put_in_order(crossings);
+  put_in_order(crossings + 1);
+  return rgi_push_visit(top, rgi_tree_link(0, ONWARD, 0), entry, exit);
 }
 
 RGI_INLINE float distance_before(const ray_state *state, int64_t way) {
@@ -85,38 +111,27 @@ RGI_INLINE float distance_before(const ray_state *state, int64_t way) {
 
 RGI_INLINE rgi_visit *step(const void *tree, ray_state *state, rgi_visit visit, rgi_visit *top,
                            uint32_t *steps) {
+  --*steps;
+  if (rgi_link_tag(visit.link) == OCCUPIED_CELL) {
+    const rgi_occupied_cell *cell = rgi_follow(tree, visit.link);
+    return rgi_push_visit(top, cell->leaf, visit.entry, visit.exit);
+  }
   const rgi_grid *grid = rgi_grid_in(tree);
   double to_exit = (visit.exit + rounding_at(visit.exit) - state->start) / state->tick;
-  int64_t end = (int64_t)RGI_MIN(to_exit, NEVER), way = state->way, number = state->number;
-  int64_t x = state->crossings[0], y = state->crossings[1], z = state->crossings[2];
-  int64_t current, entered;
-  bool is_occupied;
-  end = RGI_MIN(end, state->end);
-  --*steps;
-  do {
-    current = number;
-    entered = way;
-    is_occupied = rgi_is_occupied(grid, (uint64_t)current);
-    *steps += !is_occupied;
-    /* At an edge or corner, all its planes are crossed at once. */
-    way = RGI_MIN(RGI_MIN(x, y), z);
-    int64_t on_x = -(int64_t)(x == way), on_y = -(int64_t)(y == way), on_z = -(int64_t)(z == way);
-    x += state->spacings[0] & on_x;
-    y += state->spacings[1] & on_y;
-    z += state->spacings[2] & on_z;
-    number += (state->strides[0] & on_x) + (state->strides[1] & on_y) + (state->strides[2] & on_z);
-  } while (!is_occupied & (way <= end));
-  if (!is_occupied) return top;
-
-  state->crossings[0] = x;
-  state->crossings[1] = y;
-  state->crossings[2] = z;
-  state->number = number;
-  state->way = way;
-  top[1] = (rgi_visit){onward, distance_before(state, way), visit.exit};
-  top += way <= end;
-  rgi_link leaf = state->cells[rgi_rank_of(grid, (uint64_t)current)].leaf;
-  return rgi_push_visit(top, leaf, distance_before(state, entered), visit.exit);
+  int64_t end = RGI_MIN((int64_t)RGI_MIN(to_exit, NEVER), state->end);
+  ray_position at = state->position;
+  while (!rgi_is_occupied(grid, at.number)) {
+    ++*steps;
+    if (at.crossings[0] > end) return top;
+    advance(&at, state);
+  }
+  size_t cell = state->cells + rgi_rank_of(grid, at.number) * sizeof(rgi_occupied_cell);
+  float entry = distance_before(state, at.way);
+  advance(&at, state);
+  state->position = at;
+  top[1] = (rgi_visit){rgi_tree_link(0, ONWARD, 0), distance_before(state, at.way), visit.exit};
+  return rgi_push_visit(top + (at.way <= end), rgi_tree_link(cell, OCCUPIED_CELL, 0), entry,
+                        visit.exit);
 }
 
 #include "accel/tree_walk.h"

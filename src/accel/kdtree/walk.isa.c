@@ -3,7 +3,7 @@
 #include "accel/kdtree/kdtree.h"
 #include "accel/tree_visit.h"
 
-enum { STACK_SIZE = RGI_MAX_TREE_DEPTH + 2 };
+enum { STACK_SIZE = RGI_MAX_TREE_DEPTH + 2, FLIGHT = 64, NODE_LINES = 1 };
 
 typedef struct {
   struct {
@@ -28,7 +28,7 @@ RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit v
                            rgi_visit *top, const uint32_t *steps) {
   (void)steps;
   size_t axis = (size_t)rgi_link_tag(visit.link) - 1;
-  float plane = visit.link.value, ahead = fabsf(plane) * state->axes[axis].pad;
+  quad plane = q_splat(visit.link.value), ahead = q_abs(plane) * state->axes[axis].pad;
   float inverse = state->axes[axis].inverse;
   return rgi_push_halves(top, visit, rgi_follow(tree, visit.link), rgi_float_bits(inverse) >> 31,
                          (plane - ahead) * inverse - state->axes[axis].entry_offset,

@@ -48,7 +48,7 @@ static rgi_link divide(rgi_builder *builder, rgi_region *region) {
 
 rg_status rgi_build_octree(rgi_tree_job *job) {
   rg_build_options *options = &job->options;
-  rg_status status = rgi_settle_option("leaf_size", &options->leaf_size, 1, RGI_MAX_LEAF_SIZE, 16);
+  rg_status status = rgi_settle_option("leaf_size", &options->leaf_size, 1, RGI_MAX_LEAF_SIZE, 24);
   if (status == RG_OK)
     status = rgi_settle_option("max_depth", &options->max_depth, 1, RGI_MAX_OCTREE_DEPTH,
                                RGI_MAX_OCTREE_DEPTH);

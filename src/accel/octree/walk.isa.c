@@ -4,8 +4,7 @@
 #include "accel/octree/octree.h"
 #include "accel/tree_visit.h"
 
-enum { STACK_SIZE = 7 * RGI_MAX_OCTREE_DEPTH + 2 };
-#define FLIGHT 32
+enum { STACK_SIZE = 7 * RGI_MAX_OCTREE_DEPTH + 4, FLIGHT = 32, NODE_LINES = 2 };
 
 typedef struct {
   rgi_slabs slabs;
@@ -39,17 +38,17 @@ RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit v
   vuint occupied = vu_splat(node->occupied) >> (vu_lanes() ^ state->mirror) & 1;
   unsigned met = m_bits(m_and(v_less_equal(entry, exit), vu_equal(occupied, vu_splat(1))));
 
-  /* Few rays meet more than three. Further pushes land above the top, and do no harm. */
+  /* Few rays meet more than three. Spare writes land above the new top, and do no harm. */
+  rgi_visit *new_top = top + __builtin_popcount(met);
   do {
     RGI_UNROLL
     for (int i = 0; i < 3; i++) {
       unsigned last = 31 - (unsigned)__builtin_clz(met | 1);
-      top[1] = (rgi_visit){node->children[last ^ state->mirror], entry[last], exit[last]};
-      top += met != 0;
+      *++top = (rgi_visit){node->children[last ^ state->mirror], entry[last], exit[last]};
       met &= ~(1U << last);
     }
   } while (RGI_UNLIKELY(met));
-  return top;
+  return new_top;
 }
 
 #include "accel/tree_walk.h"
