@@ -66,7 +66,8 @@ RGI_INLINE rgi_visit *rgi_push_halves(rgi_visit *top, rgi_visit node, const rgi_
   quad entry = q_splat(node.entry), exit = q_splat(node.exit);
   return rgi_push_pair(top, (quad)(link_pair){far_link, near_link},
                        __builtin_shufflevector(q_max(entry, far_entry), entry, 0, 1, 6, 7),
-                       __builtin_shufflevector(exit, q_min(exit, near_exit), 0, 1, 6, 7), (iquad){0});
+                       __builtin_shufflevector(exit, q_min(exit, near_exit), 0, 1, 6, 7),
+                       (iquad){0});
 }
 
 /* Planes are stored bare, so each is padded as it is met: by a box's share in slabs.h, and by the

@@ -96,7 +96,8 @@ RGI_INLINE void prefetch_leaves(const flight *rays, seats chosen) {
   FOR_EACH_SEAT(seat, chosen) {
     const char *cluster = rgi_follow(rays->tree, (rgi_link){.place = rays->places[seat]});
     RGI_UNROLL
-    for (int line = 1; line < LEAF_LINES; line++) __builtin_prefetch(cluster + line * RGI_CACHE_LINE);
+    for (int line = 1; line < LEAF_LINES; line++)
+      __builtin_prefetch(cluster + line * RGI_CACHE_LINE);
   }
 }
 

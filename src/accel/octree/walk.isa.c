@@ -1,5 +1,5 @@
 /* A step finds the ray's span in all eight children at once. Mirrored so that the ray runs towards
- * positive on every axis, their numbers are in order from front to back, as in Revelles, Urena and
+ * negative on every axis, their numbers are in order from back to front, as in Revelles, Urena and
  * Lastra, "An Efficient Parametric Algorithm for Octree Traversal" (2000). */
 #include "accel/octree/octree.h"
 #include "accel/tree_visit.h"
@@ -14,7 +14,7 @@ typedef struct {
 RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stretch, float entry,
                             float exit, ray_state *state, rgi_visit *top) {
   state->slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad);
-  state->mirror = q_bits((iquad)state->slabs.inverse) & 7;
+  state->mirror = ~q_bits((iquad)state->slabs.inverse) & 7;
   return rgi_push_root(accel, &state->slabs, entry, exit, top);
 }
 
@@ -31,9 +31,9 @@ RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit v
   vfloat entry = v_splat(visit.entry), exit = v_splat(visit.exit);
   RGI_UNROLL
   for (unsigned axis = 0; axis < 3; axis++) {
-    vmask is_near = vu_equal(vu_lanes() & (1U << axis), vu_splat(0));
-    entry = v_select(is_near, entry, v_max(v_splat(far_entry[axis]), entry));
-    exit = v_min_where(is_near, v_splat(near_exit[axis]), exit);
+    vmask is_far = vu_equal(vu_lanes() & (1U << axis), vu_splat(0));
+    entry = v_select(is_far, v_max(v_splat(far_entry[axis]), entry), entry);
+    exit = v_min_where(m_not(is_far), v_splat(near_exit[axis]), exit);
   }
   vuint occupied = vu_splat(node->occupied) >> (vu_lanes() ^ state->mirror) & 1;
   unsigned met = m_bits(m_and(v_less_equal(entry, exit), vu_equal(occupied, vu_splat(1))));
@@ -41,11 +41,12 @@ RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit v
   /* Few rays meet more than three. Spare writes land above the new top, and do no harm. */
   rgi_visit *new_top = top + __builtin_popcount(met);
   do {
+    vfloat entries = v_compress(m_from_bits(met), entry),
+           exits = v_compress(m_from_bits(met), exit);
     RGI_UNROLL
-    for (int i = 0; i < 3; i++) {
-      unsigned last = 31 - (unsigned)__builtin_clz(met | 1);
-      *++top = (rgi_visit){node->children[last ^ state->mirror], entry[last], exit[last]};
-      met &= ~(1U << last);
+    for (int i = 0; i < 3; i++, met &= met - 1) {
+      unsigned lane = (unsigned)__builtin_ctz(met | 0x80);
+      *++top = (rgi_visit){node->children[lane ^ state->mirror], entries[i], exits[i]};
     }
   } while (RGI_UNLIKELY(met));
   return new_top;
