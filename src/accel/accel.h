@@ -22,6 +22,13 @@ typedef struct {
   /* Walks one valid ray in RGI_GENERAL mode; the probe's frame is set for it. */
   void (*probe)(const rg_accel *accel, const rg_ray *ray, rgi_probe *probe);
   void (*survey)(const rg_accel *accel, rgi_survey *survey);
+
+  /* Optional. Moves the triangles of a tree that repeats none. False if it needs rebuilding. */
+  bool (*refit)(rg_accel *accel, const rgi_source *source, const rg_build_options *options);
+  /* Optional. Files keep the tree, for loaders with the same tag. check_tree gets one whose
+   * clusters are sound, and fails unless it is safe to walk. */
+  uint64_t (*layout_tag)(void);
+  rg_status (*check_tree)(const rg_accel *accel);
 } rgi_structure;
 
 struct rg_accel {

@@ -9,7 +9,7 @@ typedef struct {
    * relative to its own structure's origin. */
   double inverse[3][3], anchor[3];
   rg_instance given; /* with a share of its structure; a mask of 0 has become all bits */
-
+  rg_box bounds;     /* in the top structure, with a margin; not in range if it was skipped */
 } rgi_instance;
 
 RGI_INLINE const rgi_instance *rgi_instance_at(const rg_accel *accel, uint32_t index) {

@@ -10,7 +10,7 @@ const char *rg_method_name(rg_method method) {
   return (unsigned)method < RG_METHOD_COUNT ? names[method] : NULL;
 }
 
-static rg_status check_options(const rg_build_options *options) {
+rg_status rgi_check_options(const rg_build_options *options) {
   if (!rg_method_name(options->method))
     return rg_fail(RG_ERROR_ARGUMENT, "method %d is not an rg_method", (int)options->method);
   if ((unsigned)options->quality > RG_QUALITY_HIGH)
@@ -30,7 +30,7 @@ rg_status rgi_create_accel(const rg_build_options *options, rg_geometry geometry
                            rg_accel **accel) {
   rg_build_options chosen = options ? *options : (rg_build_options){0};
   *accel = NULL;
-  rg_status status = check_options(&chosen);
+  rg_status status = rgi_check_options(&chosen);
   if (status != RG_OK) return status;
   if (primitives > RG_MAX_PRIMITIVES)
     return rg_fail(RG_ERROR_LIMIT, "%zu primitives are more than the limit of %zu", primitives,

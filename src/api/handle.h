@@ -3,6 +3,8 @@
 
 #include "kernels/kernels.h"
 
+rg_status rgi_check_options(const rg_build_options *options);
+
 /* Checks the shared options and makes a structure with nothing built yet; rg_free frees it. */
 rg_status rgi_create_accel(const rg_build_options *options, rg_geometry geometry, size_t primitives,
                            rg_accel **accel);

@@ -138,7 +138,7 @@ static rg_status build_top_level(rg_accel *accel, const rg_instance *given,
     double condition = condition_of(instances + i);
     /* The origin and the direction are each rounded. A box of NaN has the instance skipped. */
     double rounding = condition <= MAX_CONDITION ? 0x1.2p-23 * condition : NAN;
-    boxes[i] = bound_instance(instances + i, rounding);
+    boxes[i] = instances[i].bounds = bound_instance(instances + i, rounding);
     accel->cross_pad = fmaxf(accel->cross_pad, (float)rounding + RGI_CROSS_PAD);
     accel->instances_join_rounds &= isnan(rounding) || can_join_rounds(accel, instances + i);
     accel->repeats_primitives |= given[i].accel->repeats_primitives;

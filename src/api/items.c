@@ -1,33 +1,42 @@
 /* Building structures of spheres and of custom primitives. */
+#include "api/items.h"
+
 #include "api/handle.h"
 #include "api/origin.h"
 #include "base/float_mode.h"
 
-static rg_status build_spheres(rg_accel *accel, const rg_sphere *given,
-                               const rg_build_options *options) {
-  const rg_allocator *allocator = accel->options.allocator;
+rg_status rgi_build_sphere_tree(rg_accel *accel, const rg_build_options *options) {
   size_t count = accel->primitives;
   rgi_block bounds;
-  rg_status status = rgi_allocate(allocator, count * sizeof(rg_sphere), &accel->items);
-  if (status == RG_OK) status = rgi_allocate(allocator, count * sizeof(rg_box), &bounds);
+  rg_status status = rgi_allocate(accel->options.allocator, count * sizeof(rg_box), &bounds);
   if (status != RG_OK) return status;
-
-  rgi_choose_origin(given, count, sizeof *given, accel->origin);
-  rg_sphere *spheres = accel->items.data;
+  const rg_sphere *spheres = accel->items.data;
   rg_box *boxes = bounds.data;
   for (size_t i = 0; i < count; i++) {
-    spheres[i].radius = given[i].radius;
     /* A box of NaN has the sphere skipped. */
-    double radius = given[i].radius >= 0 ? given[i].radius : NAN;
+    double radius = spheres[i].radius >= 0 ? spheres[i].radius : NAN;
     for (int axis = 0; axis < 3; axis++) {
-      double center = spheres[i].center[axis] = given[i].center[axis] - accel->origin[axis];
-      boxes[i].lo[axis] = rgi_round_down(center - radius);
-      boxes[i].hi[axis] = rgi_round_up(center + radius);
+      boxes[i].lo[axis] = rgi_round_down(spheres[i].center[axis] - radius);
+      boxes[i].hi[axis] = rgi_round_up(spheres[i].center[axis] + radius);
     }
   }
   status = rgi_build_tree(accel, &(rgi_source){.count = (uint32_t)count, .boxes = boxes}, options);
-  rgi_release(allocator, &bounds);
+  rgi_release(accel->options.allocator, &bounds);
   return status;
+}
+
+static rg_status build_spheres(rg_accel *accel, const rg_sphere *given,
+                               const rg_build_options *options) {
+  size_t count = accel->primitives;
+  rg_status status = rgi_allocate(accel->options.allocator, count * sizeof *given, &accel->items);
+  if (status != RG_OK) return status;
+  rgi_choose_origin(given, count, sizeof *given, accel->origin);
+  rg_sphere *spheres = accel->items.data;
+  for (size_t i = 0; i < count; i++) {
+    spheres[i] = given[i];
+    for (int axis = 0; axis < 3; axis++) spheres[i].center[axis] -= accel->origin[axis];
+  }
+  return rgi_build_sphere_tree(accel, options);
 }
 
 rg_status rg_build_spheres(const rg_sphere *spheres, size_t count, const rg_build_options *options,

@@ -42,7 +42,7 @@ static rg_status check_indices(const rg_mesh *mesh, const rg_build_options *opti
   return RG_OK;
 }
 
-rg_status rgi_check_mesh(const rg_mesh *mesh, const rg_build_options *options) {
+static rg_status check_mesh(const rg_mesh *mesh, const rg_build_options *options) {
   if (mesh->vertices && mesh->vertices_f64)
     return rg_fail(RG_ERROR_ARGUMENT, "give vertices or vertices_f64, not both");
   if (mesh->vertex_count && !mesh->vertices && !mesh->vertices_f64)
@@ -59,28 +59,36 @@ rg_status rgi_check_mesh(const rg_mesh *mesh, const rg_build_options *options) {
   return RG_OK;
 }
 
-rg_status rgi_source_of_mesh(const rg_accel *accel, const rg_mesh *mesh, rgi_source *source,
-                             rgi_block *converted) {
-  const double *origin = accel->origin;
+static void convert(const rg_mesh *mesh, const double origin[3], float *to) {
+  for (size_t i = 0; i < mesh->vertex_count; i++) {
+    const double *given = (const double *)((const char *)mesh->vertices_f64 + i * stride_of(mesh));
+    for (size_t axis = 0; axis < 3; axis++) to[3 * i + axis] = (float)(given[axis] - origin[axis]);
+  }
+}
+
+rg_status rgi_take_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_options *options,
+                        rgi_source *source, rgi_block *converted) {
+  const rg_allocator *allocator = accel->options.allocator;
   *converted = (rgi_block){0};
+  rg_status status = check_mesh(mesh, options);
+  if (status == RG_OK && mesh->vertices_f64)
+    status = rgi_allocate(allocator, mesh->vertex_count * 3 * sizeof(float), converted);
+  if (status == RG_OK && mesh->masks && !accel->masks.data)
+    status = rgi_allocate(allocator, mesh->triangle_count * sizeof(uint32_t), &accel->masks);
+  if (status != RG_OK) return status;
+  if (mesh->masks && accel->masks.data)
+    memcpy(accel->masks.data, mesh->masks, accel->masks.bytes);
+  else
+    rgi_release(allocator, &accel->masks);
+
   *source = (rgi_source){.count = (uint32_t)mesh->triangle_count,
                          .vertices = (const char *)mesh->vertices,
                          .stride = stride_of(mesh),
                          .indices = mesh->indices};
-  if (!mesh->vertices_f64 && origin[0] == 0 && origin[1] == 0 && origin[2] == 0) return RG_OK;
-
-  rg_status status =
-      rgi_allocate(accel->options.allocator, mesh->vertex_count * 3 * sizeof(float), converted);
-  if (status != RG_OK) return status;
-  float *to = converted->data;
-  for (size_t i = 0; i < mesh->vertex_count; i++) {
-    size_t first = i * (source->stride / coordinate_bytes(mesh));
-    for (size_t axis = 0; axis < 3; axis++) {
-      double given =
-          mesh->vertices_f64 ? mesh->vertices_f64[first + axis] : mesh->vertices[first + axis];
-      to[3 * i + axis] = (float)(given - origin[axis]);
-    }
-  }
+  memset(accel->origin, 0, sizeof accel->origin);
+  if (!converted->data) return RG_OK;
+  rgi_choose_origin(mesh->vertices_f64, mesh->vertex_count, stride_of(mesh), accel->origin);
+  convert(mesh, accel->origin, converted->data);
   source->vertices = converted->data;
   source->stride = 3 * sizeof(float);
   return RG_OK;
@@ -88,18 +96,9 @@ rg_status rgi_source_of_mesh(const rg_accel *accel, const rg_mesh *mesh, rgi_sou
 
 static rg_status build_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_options *given) {
   rg_build_options options = rgi_options_for(accel, given);
-  rg_status status = rgi_check_mesh(mesh, &options);
-  if (status == RG_OK && mesh->masks)
-    status =
-        rgi_allocate(options.allocator, mesh->triangle_count * sizeof(uint32_t), &accel->masks);
-  if (status != RG_OK) return status;
-  if (mesh->masks && accel->masks.data) memcpy(accel->masks.data, mesh->masks, accel->masks.bytes);
-  if (mesh->vertices_f64)
-    rgi_choose_origin(mesh->vertices_f64, mesh->vertex_count, stride_of(mesh), accel->origin);
-
   rgi_source source;
   rgi_block converted;
-  status = rgi_source_of_mesh(accel, mesh, &source, &converted);
+  rg_status status = rgi_take_mesh(accel, mesh, &options, &source, &converted);
   if (status == RG_OK) status = rgi_build_tree(accel, &source, given);
   rgi_release(options.allocator, &converted);
   return status;

@@ -83,7 +83,7 @@ static inline uint64_t rgi_finish_digest(const rgi_digest *digest) {
     sum ^= rgi_digest_word(digest->pending + at, 4) * RGI_XXH_PRIME_1;
     sum = rgi_rotate_left(sum, 23) * RGI_XXH_PRIME_2 + RGI_XXH_PRIME_3;
   }
-  for (; at < end; at++)
+  for (at = end / 4 * 4; at < end; at++)
     sum = rgi_rotate_left(sum ^ digest->pending[at] * RGI_XXH_PRIME_5, 11) * RGI_XXH_PRIME_1;
   sum = (sum ^ sum >> 33) * RGI_XXH_PRIME_2;
   sum = (sum ^ sum >> 29) * RGI_XXH_PRIME_3;

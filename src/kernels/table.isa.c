@@ -1,5 +1,6 @@
 /* The structures, as compiled for one instruction set. */
 #include "kernels/kernels.h"
+#include "points/points.h"
 #include "simd/simd.h"
 
 extern const rgi_structure RGI_PER_ISA(rgi_brute);
@@ -9,10 +10,14 @@ extern const rgi_structure RGI_PER_ISA(rgi_kdtree);
 extern const rgi_structure RGI_PER_ISA(rgi_bsp);
 extern const rgi_structure RGI_PER_ISA(rgi_octree);
 extern const rgi_structure RGI_PER_ISA(rgi_uniform_grid);
+rgi_census_taker RGI_PER_ISA(rgi_take_census);
 
 const rgi_kernels RGI_PER_ISA(rgi_kernels) = {
     .isa = RGI_QUOTE(RGI_ISA),
     .width = RGI_WIDTH,
+    .points = &(const rgi_point_kernels){rgi_find_nearest, rgi_find_inside, rgi_list_in_ball,
+                                         rgi_list_in_box},
+    .take_census = RGI_PER_ISA(rgi_take_census),
     .structures =
         {
             [RG_BVH] = &RGI_PER_ISA(rgi_wide),

@@ -36,6 +36,7 @@ RGI_INLINE vfloat v_max(vfloat a, vfloat b) { return _mm256_max_ps(a, b); }
 RGI_INLINE vfloat v_min_where(vmask mask, vfloat a, vfloat b) {
   return v_min((vfloat)((vuint)a | ~mask), b);
 }
+RGI_INLINE vfloat v_sqrt(vfloat a) { return _mm256_sqrt_ps(a); }
 RGI_INLINE vfloat v_madd(vfloat a, vfloat b, vfloat c) { return _mm256_fmadd_ps(a, b, c); }
 RGI_INLINE vfloat v_msub(vfloat a, vfloat b, vfloat c) { return _mm256_fmsub_ps(a, b, c); }
 RGI_INLINE vfloat v_nmadd(vfloat a, vfloat b, vfloat c) { return _mm256_fnmadd_ps(a, b, c); }

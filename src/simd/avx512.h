@@ -32,6 +32,7 @@ RGI_INLINE vfloat v_max(vfloat a, vfloat b) { return _mm512_max_ps(a, b); }
 RGI_INLINE vfloat v_min_where(vmask mask, vfloat a, vfloat b) {
   return _mm512_mask_min_ps(b, mask, a, b);
 }
+RGI_INLINE vfloat v_sqrt(vfloat a) { return _mm512_sqrt_ps(a); }
 RGI_INLINE vfloat v_madd(vfloat a, vfloat b, vfloat c) { return _mm512_fmadd_ps(a, b, c); }
 RGI_INLINE vfloat v_msub(vfloat a, vfloat b, vfloat c) { return _mm512_fmsub_ps(a, b, c); }
 RGI_INLINE vfloat v_nmadd(vfloat a, vfloat b, vfloat c) { return _mm512_fnmadd_ps(a, b, c); }

@@ -57,6 +57,10 @@ RGI_INLINE vfloat v_min_where(vmask mask, vfloat a, vfloat b) {
   return v_select(mask & v_less(a, b), a, b);
 }
 
+RGI_INLINE vfloat v_sqrt(vfloat a) {
+  rgi_pair x = {.floats = a};
+  return (rgi_pair){.f32 = {vsqrtq_f32(x.f32[0]), vsqrtq_f32(x.f32[1])}}.floats;
+}
 RGI_INLINE vfloat v_madd(vfloat a, vfloat b, vfloat c) {
   rgi_pair x = {.floats = a}, y = {.floats = b}, z = {.floats = c};
   return (rgi_pair){

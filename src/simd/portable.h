@@ -74,6 +74,12 @@ RGI_INLINE vfloat v_min_where(vmask mask, vfloat a, vfloat b) {
   return v_min((vfloat)((vuint)a | ~mask), b);
 }
 
+/* Correctly rounded. */
+RGI_INLINE vfloat v_sqrt(vfloat a) {
+  RGI_EACH_LANE a[lane] = __builtin_sqrtf(a[lane]);
+  return a;
+}
+
 /* a * b + c, a * b - c and c - a * b. They may or may not be fused, so use them only where the
  * rounding cannot reach a result. */
 RGI_INLINE vfloat v_madd(vfloat a, vfloat b, vfloat c) { return a * b + c; }

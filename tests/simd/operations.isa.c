@@ -51,6 +51,7 @@ static void check_comparisons(vfloat a, vfloat b, unsigned bits) {
   assert_floats(v_max(a, b), a[i] > b[i] ? a[i] : b[i]);
   assert_floats(v_min_where(mask, a, b), bits >> i & 1 && a[i] < b[i] ? a[i] : b[i]);
   assert_floats(v_abs(a), fabsf(a[i]));
+  assert_floats(v_sqrt(v_max(a, v_splat(0))), a[i] > 0 ? sqrtf(a[i]) : 0);
 }
 
 static void assert_multiply_add(vfloat result, vfloat a, vfloat b, vfloat c) {

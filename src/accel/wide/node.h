@@ -6,6 +6,8 @@
 #include "geom/slabs.h"
 #include "simd/simd.h"
 
+/* Saved nodes are used only by the same layout. Raise this when a field changes its meaning. */
+#define RGI_WIDE_REVISION 1
 /* Of the binary tree that the nodes are cut from, so also of the nodes. */
 #define RGI_WIDE_MAX_DEPTH 92
 /* Enough for any depth-first walk, and a whole vector more. */
@@ -67,4 +69,26 @@ RGI_INLINE void rgi_set_child_boxes(rgi_wide_node *node, const vfloat lo[3], con
     node->planes[axis][0] = v_select(used, lo[axis] - center[axis] - pad, v_splat(INFINITY));
     node->planes[axis][1] = v_select(used, hi[axis] - center[axis] + pad, v_splat(-INFINITY));
   }
+}
+
+RGI_INLINE unsigned rgi_child_count(const rgi_wide_node *node) {
+  return RGI_WIDTH - m_count(vu_equal(node->links, vu_splat(RGI_LINK_NONE)));
+}
+
+/* Whether a node from a file is as traversals expect, but for where its links lead. */
+RGI_INLINE bool rgi_wide_node_is_sound(const rgi_wide_node *node) {
+  unsigned count = rgi_child_count(node), sound = count ? RGI_ALL_LANES : 0;
+  vfloat lo[3], hi[3], far = v_splat(INFINITY), limit = v_splat(4 * RG_MAX_COORDINATE);
+  rgi_get_child_boxes(node, lo, hi);
+  for (int axis = 0; axis < 3; axis++) {
+    vmask proper =
+        m_and(v_less_equal(lo[axis], hi[axis]), v_less(v_max(-lo[axis], hi[axis]), limit));
+    vmask empty = m_and(v_equal(lo[axis], far), v_equal(hi[axis], -far));
+    sound &= m_bits(m_or(m_and(m_first(count), proper), m_and(m_not(m_first(count)), empty)));
+  }
+  /* Each octant's order names every lane once. */
+  vuint named = vu_splat(0);
+  for (int lane = 0; lane < RGI_WIDTH; lane++)
+    named |= vu_splat(1) << (vu_splat(node->order[lane]) >> (vu_lanes() & 7) * 4 & 15);
+  return (sound & m_bits(vu_equal(named, vu_splat(RGI_ALL_LANES)))) == RGI_ALL_LANES;
 }

@@ -7,6 +7,13 @@
 #define rgi_build_wide RGI_PER_ISA(rgi_build_wide)
 rg_status rgi_build_wide(rg_accel *accel, const rgi_source *source, const rg_build_options *given);
 
+#define rgi_refit_wide RGI_PER_ISA(rgi_refit_wide)
+bool rgi_refit_wide(rg_accel *accel, const rgi_source *source, const rg_build_options *options);
+#define rgi_wide_layout_tag RGI_PER_ISA(rgi_wide_layout_tag)
+uint64_t rgi_wide_layout_tag(void);
+#define rgi_check_wide RGI_PER_ISA(rgi_check_wide)
+rg_status rgi_check_wide(const rg_accel *accel);
+
 /* One ray after another. */
 #define rgi_trace_singly RGI_PER_ISA(rgi_trace_singly)
 void rgi_trace_singly(const rg_accel *accel, rgi_batch *batch);

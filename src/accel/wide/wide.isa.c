@@ -51,4 +51,7 @@ const rgi_structure RGI_PER_ISA(rgi_wide) = {.holds_items = true,
                                              .build = rgi_build_wide,
                                              .trace = trace,
                                              .probe = rgi_probe_wide,
-                                             .survey = survey_tree};
+                                             .survey = survey_tree,
+                                             .refit = rgi_refit_wide,
+                                             .layout_tag = rgi_wide_layout_tag,
+                                             .check_tree = rgi_check_wide};

@@ -1,0 +1,190 @@
+#include "points/boundary.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  uint32_t from[3], to[3]; /* the bits of floats */
+  int32_t uses;            /* those from `to` to `from` count as negative; 0: a free entry */
+  uint32_t mark;           /* its hash; once sorted, how many from this vertex are used up */
+} edge;
+
+/* Linear probing. Edges leave as they cancel, and clusters come in the tree's order, so on a
+ * connected mesh the table holds only a front that moves over it, and stays in the cache. */
+typedef struct {
+  const rg_allocator *allocator;
+  rgi_block block;
+  size_t count, mask;
+} edge_table;
+
+static int compare_points(const uint32_t a[3], const uint32_t b[3]) {
+  int axis = a[0] != b[0] ? 0 : a[1] != b[1] ? 1 : 2;
+  return (a[axis] > b[axis]) - (a[axis] < b[axis]);
+}
+
+static int compare_edges(const void *a, const void *b) {
+  const edge *first = a, *second = b;
+  int order = compare_points(first->from, second->from);
+  return order ? order : compare_points(first->to, second->to);
+}
+
+static void reverse(edge *item) {
+  edge was = *item;
+  memcpy(item->from, was.to, sizeof was.to);
+  memcpy(item->to, was.from, sizeof was.from);
+  item->uses = -was.uses;
+}
+
+static edge *entry_for(const edge_table *table, const edge *item) {
+  edge *entries = table->block.data;
+  size_t at = item->mark & table->mask;
+  while (entries[at].uses && (entries[at].mark != item->mark || compare_edges(entries + at, item)))
+    at = (at + 1) & table->mask;
+  return entries + at;
+}
+
+static bool grow(edge_table *table) {
+  edge_table grown = *table;
+  grown.mask = RGI_MAX(2 * table->mask + 1, 255);
+  if (rgi_allocate(table->allocator, (grown.mask + 1) * sizeof(edge), &grown.block) != RG_OK)
+    return false;
+  memset(grown.block.data, 0, grown.block.bytes);
+  const edge *old = table->block.data;
+  for (size_t i = 0; old && i <= table->mask; i++)
+    if (old[i].uses) *entry_for(&grown, old + i) = old[i];
+  rgi_release(table->allocator, &table->block);
+  *table = grown;
+  return true;
+}
+
+static void vacate(edge_table *table, edge *entry) {
+  edge *entries = table->block.data;
+  size_t hole = (size_t)(entry - entries), mask = table->mask;
+  for (size_t at = (hole + 1) & mask; entries[at].uses; at = (at + 1) & mask) {
+    if (((at - entries[at].mark) & mask) < ((at - hole) & mask)) continue;
+    entries[hole] = entries[at];
+    hole = at;
+  }
+  entries[hole].uses = 0;
+  table->count--;
+}
+
+static void add_edge(edge_table *table, edge item) {
+  int order = compare_points(item.from, item.to);
+  if (order == 0) return;
+  if (order > 0) reverse(&item);
+  uint64_t hash = 0;
+  for (int k = 0; k < 3; k++) {
+    hash = (hash ^ ((uint64_t)item.from[k] << 32 | item.to[k])) * 0x9e3779b97f4a7c15U;
+    hash ^= hash >> 32;
+  }
+  item.mark = (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32);
+  edge *entry = entry_for(table, &item);
+  table->count += !entry->uses;
+  item.uses += entry->uses;
+  *entry = item;
+  if (!item.uses) vacate(table, entry);
+}
+
+/* Most edges cancel within their cluster. `seen` has a bit for each triangle. */
+static void add_cluster(edge_table *table, const rgi_cluster *cluster, uint8_t *seen) {
+  int8_t uses[16][16] = {0};
+  const uint16_t *slots = rgi_cluster_slots(cluster);
+  for (unsigned lane = 0; lane < cluster->triangle_count; lane++) {
+    uint32_t primitive = rgi_cluster_primitives(cluster)[lane];
+    if (seen[primitive / 8] >> primitive % 8 & 1) continue;
+    seen[primitive / 8] |= 1U << primitive % 8;
+    for (int i = 0; i < 3; i++)
+      uses[slots[lane] >> 4 * i & 15][slots[lane] >> 4 * ((i + 1) % 3) & 15]++;
+  }
+  for (unsigned lane = 0; lane < cluster->triangle_count; lane++)
+    for (int i = 0; i < 3; i++) {
+      unsigned from = slots[lane] >> 4 * i & 15, to = slots[lane] >> 4 * ((i + 1) % 3) & 15;
+      edge item = {.uses = uses[from][to] - uses[to][from]};
+      if (!item.uses) continue;
+      uses[from][to] = uses[to][from] = 0;
+      for (size_t k = 0; k < 3; k++) {
+        /* Adding zero turns -0 into 0. */
+        item.from[k] = rgi_float_bits(rgi_cluster_row(cluster, k)[from] + 0.0f);
+        item.to[k] = rgi_float_bits(rgi_cluster_row(cluster, k)[to] + 0.0f);
+      }
+      add_edge(table, item);
+    }
+}
+
+static bool tally_edges(const rg_accel *accel, edge_table *table) {
+  rgi_block seen;
+  if (rgi_allocate(table->allocator, accel->primitives / 8 + 1, &seen) != RG_OK) return false;
+  memset(seen.data, 0, seen.bytes);
+  size_t offset = accel->clusters_begin;
+  while (offset < accel->clusters_end && (2 * table->count + 96 < table->mask || grow(table))) {
+    add_cluster(table, rgi_cluster_at(accel, offset), seen.data);
+    offset += rgi_cluster_bytes(rgi_cluster_at(accel, offset));
+  }
+  rgi_release(table->allocator, &seen);
+  return offset == accel->clusters_end;
+}
+
+/* As many edges leave a vertex as reach it, so there is always one. */
+static edge *unused_edge_from(edge *edges, size_t count, const uint32_t vertex[3]) {
+  while (count) {
+    size_t half = count / 2;
+    bool before = compare_points(edges[half].from, vertex) < 0;
+    edges += before ? half + 1 : 0;
+    count = before ? count - half - 1 : half;
+  }
+  while (!edges[edges->mark].uses) edges->mark++;
+  return edges + edges->mark;
+}
+
+/* Halves the path again and again, so that most lids are small. */
+static void cover(rgi_boundary *boundary, const edge *const *path, size_t last) {
+  if (last < 2) return;
+  rgi_lid *lid = (rgi_lid *)boundary->lids.data + boundary->lid_count++;
+  for (size_t i = 0; i < 3; i++)
+    memcpy(lid->corners[i], path[i * last / 2]->from, sizeof path[0]->from);
+  cover(boundary, path, last / 2);
+  cover(boundary, path + last / 2, last - last / 2);
+}
+
+static bool cover_loops(const rg_allocator *allocator, edge *edges, size_t count, size_t uses,
+                        rgi_boundary *boundary) {
+  rgi_block scratch;
+  if (rgi_allocate(allocator, uses * sizeof(rgi_lid), &boundary->lids) != RG_OK ||
+      rgi_allocate(allocator, uses * sizeof(uintptr_t), &scratch) != RG_OK)
+    return false;
+  qsort(edges, count, sizeof *edges, compare_edges);
+  const edge **path = scratch.data;
+  for (edge *start = edges; start < edges + count; start++)
+    while (start->uses) {
+      size_t last = 0;
+      for (edge *step = start;; step = unused_edge_from(edges, count, step->to), last++) {
+        step->uses--;
+        path[last] = step;
+        if (compare_points(step->to, start->from) == 0) break;
+      }
+      cover(boundary, path, last);
+    }
+  rgi_release(allocator, &scratch);
+  return true;
+}
+
+bool rgi_find_boundary(const rg_accel *accel, rgi_boundary *boundary) {
+  *boundary = (rgi_boundary){0};
+  edge_table table = {.allocator = accel->options.allocator};
+  bool done = tally_edges(accel, &table), is_open = false;
+  edge *edges = table.block.data;
+  size_t count = 0, uses = 0;
+  for (size_t i = 0; done && count < table.count; i++) {
+    edge item = edges[i];
+    if (!item.uses) continue;
+    if (item.uses < 0) reverse(&item);
+    item.mark = 0;
+    is_open |= item.uses & 1;
+    uses += (size_t)item.uses;
+    edges[count++] = item;
+  }
+  boundary->is_wound_unevenly = count && !is_open;
+  if (is_open) done = cover_loops(table.allocator, edges, count, uses, boundary);
+  rgi_release(table.allocator, &table.block);
+  return done;
+}

@@ -1,0 +1,18 @@
+/* Where a mesh is open: the edges that no edge in the other direction cancels. Vertices are the
+ * same where their positions are. */
+#pragma once
+
+#include "accel/accel.h"
+
+typedef struct {
+  float corners[3][3];
+} rgi_lid;
+
+typedef struct {
+  rgi_block lids; /* triangles that have the same boundary as the mesh, whatever its tree */
+  size_t lid_count;
+  bool is_wound_unevenly; /* it is closed, and so has no lids, but some neighbours disagree */
+} rgi_boundary;
+
+/* False if memory ran out. The caller releases the lids in any case. */
+bool rgi_find_boundary(const rg_accel *accel, rgi_boundary *boundary);
