@@ -5,7 +5,7 @@
 
 rg_status rg_output_open(rg_output *output, const char *path) {
   *output = (rg_output){0};
-  if (strcmp(path, "-") == 0) {
+  if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
     output->file = stdout;
     return RG_OK;
   }

@@ -113,7 +113,7 @@ static void textures_are_found_under_any_spelling(void **state) {
   (void)mkdir("My Maps", 0777);
   write_text("My Maps/Wood #1.pfm", WHITE_PIXEL);
   static const char *const statements[] = {
-      "map_Kd My Maps/Wood #1.pfm", "map_Kd .\\my maps\\\\WOOD #1.PFM  \r\n",
+      "Kd 0 0 0\nmap_Kd My Maps/Wood #1.pfm", "map_Kd .\\my maps\\\\WOOD #1.PFM  \r\n",
       "map_Kd \"My Maps/Wood #1.pfm\"", "map_Kd C:\\Users\\someone\\My Maps\\Wood #1.pfm",
       "map_Kd -blendu off -s 2 4 1 -o 0.5 0.25 -clamp on My Maps/Wood #1.pfm"};
   for (size_t i = 0; i < COUNT_OF(statements); i++) {

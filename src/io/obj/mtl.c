@@ -55,13 +55,16 @@ static bool has_map(const rg_material *material, rg_texture_slot slot) {
 
 static float given_or(float value, float otherwise) { return isnan(value) ? otherwise : value; }
 
+/* Maya and others write black beside a map that takes the colour's place. */
+static void choose_color(const float given[3], bool mapped, float color[3]) {
+  bool replaced = mapped && !(given[0] + given[1] + given[2] > 0);
+  for (int i = 0; i < 3; i++) color[i] = replaced ? 1 : given_or(given[i], color[i]);
+}
+
 static rg_material convert(definition *from) {
   rg_material material = from->material;
-  for (int i = 0; i < 3; i++) {
-    material.base_color[i] = given_or(
-        from->diffuse[i], has_map(&material, RG_TEXTURE_BASE_COLOR) ? 1 : material.base_color[i]);
-    material.emission[i] = given_or(from->emission[i], has_map(&material, RG_TEXTURE_EMISSION));
-  }
+  choose_color(from->diffuse, has_map(&material, RG_TEXTURE_BASE_COLOR), material.base_color);
+  choose_color(from->emission, has_map(&material, RG_TEXTURE_EMISSION), material.emission);
   /* Tr is 1 - d, but some programs write d's value under that name: nobody means invisible. */
   material.alpha = given_or(from->dissolve, from->transparency < 1 ? 1 - from->transparency : 1);
   float model = given_or(from->illumination, 2);
