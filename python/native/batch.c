@@ -5,13 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-  /* Getting the GIL back from a busy thread takes milliseconds, so tiny calls keep it. */
-  MOST_WITH_GIL = 16,
-  LEAST_CHUNK = 64,
-  MOST_CHUNK = 4096,
-  CHUNK_GROWTH = 4
-};
+enum { LEAST_CHUNK = 64, MOST_CHUNK = 4096, CHUNK_GROWTH = 4 };
 
 #define SHORT_CHUNK_SECONDS 250e-6
 #define LONG_CHUNK_SECONDS 10e-3

@@ -6,6 +6,9 @@
 
 #include <stdatomic.h>
 
+/* Getting the GIL back from a busy thread takes milliseconds, so tiny batches keep it. */
+enum { MOST_WITH_GIL = 16 };
+
 /* The arguments of one call to the library. */
 typedef struct {
   const rg_accel *accel;

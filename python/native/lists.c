@@ -100,7 +100,8 @@ static PyObject *join_blocks(batch *job, npy_intp *offsets) {
     offsets[i + 1] = offsets[i] + RGI_MIN(job->lengths[i], job->limit);
   batch_shape flat = {1, {offsets[job->count]}};
   PyObject *arrays = new_arrays(job->query->answers, flat, job->results);
-  if (arrays) drain_blocks(job, offsets);
+  if (arrays && job->count <= MOST_WITH_GIL) drain_blocks(job, offsets);
+  if (arrays && job->count > MOST_WITH_GIL) WITHOUT_GIL(drain_blocks(job, offsets));
   return arrays;
 }
 

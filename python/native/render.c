@@ -79,6 +79,16 @@ static rg_status remove_noise(rg_renderer *renderer, const rg_render_options *op
   return status;
 }
 
+static bool report_skipped(const rg_renderer *renderer) {
+  rg_info info;
+  return succeeded(rg_get_info(rg_renderer_accel(renderer), &info)) &&
+         (!info.skipped ||
+          PyErr_WarnFormat(
+              PyExc_RuntimeWarning, 2,
+              "skipped %zu triangles or instances, for numbers that are not finite or out of range",
+              info.skipped) == 0);
+}
+
 static PyObject *make_picture(const rg_scene *scene, const rg_render_options *options,
                               uint32_t samples, bool denoise) {
   rg_renderer *renderer;
@@ -88,7 +98,7 @@ static PyObject *make_picture(const rg_scene *scene, const rg_render_options *op
   PyObject *picture =
       PyArray_SimpleNew(3, ((npy_intp[]){options->height, options->width, 3}), NPY_FLOAT);
   float *rgb = picture ? PyArray_DATA((PyArrayObject *)picture) : NULL;
-  bool done = picture && trace_paths(renderer, samples, rgb);
+  bool done = picture && report_skipped(renderer) && trace_paths(renderer, samples, rgb);
   if (done && denoise) WITHOUT_GIL(status = remove_noise(renderer, options, rgb));
   if (!done || !succeeded(status)) Py_CLEAR(picture);
   rg_renderer_free(renderer);

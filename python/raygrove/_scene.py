@@ -46,10 +46,10 @@ class _Placement(NamedTuple):
     which: Indices
     transforms: NDArray[np.float64]
     masks: Indices
+    options: BuildOptions
 
-    def build(self, options: BuildOptions) -> _native.Structure:
-        structures = tuple(part._structure for part in self.parts)
-        return _native.build_instances(structures, self.which, self.transforms, self.masks, options)
+    def build(self) -> _native.Structure:
+        return _native.build_instances(tuple(part._structure for part in self.parts), *self[1:])
 
 
 class Scene(Queries):
@@ -129,8 +129,9 @@ class Scene(Queries):
             *_number_parts(scenes, len(maps)),
             maps,
             _arguments.one_each(bits, "masks", len(maps), np.uint32).copy(),
+            _arguments.build_options(method, options),
         )
-        scene = cls._holding(placement.build(_arguments.build_options(method, options)))
+        scene = cls._holding(placement.build())
         scene._placement = placement
         scene._report_skipped()
         return scene
@@ -159,17 +160,13 @@ class Scene(Queries):
     def update_instances(self, transforms: ArrayLike | None = None, *, threads: int = 0) -> None:
         """Moves the instances, and takes up any refit of their scenes. Only the top is rebuilt."""
         self._require("instances", "update_instances")
-        placement = self._placement
-        if placement is None:
-            structures, *arrays = _native.instances(self._structure)
-            placement = _Placement._make(([*map(Scene._holding, structures)], *arrays))
-        if transforms is not None:
-            placement = placement._replace(transforms=_arguments.affine_rows(transforms))
-            if len(placement.transforms) != self.primitives:
-                raise ValueError(f"transforms must hold {self.primitives} matrices")
-        info = self._info()
-        options = BuildOptions(info.method, info.quality, _arguments.integer(threads, "threads"))
-        self._structure = placement.build(options)
+        placement = self._placement or self._stored_placement()
+        maps = placement.transforms if transforms is None else _arguments.affine_rows(transforms)
+        if len(maps) != self.primitives:
+            raise ValueError(f"transforms must hold {self.primitives} matrices")
+        options = placement.options._replace(threads=_arguments.integer(threads, "threads"))
+        placement = placement._replace(transforms=maps, options=options)
+        self._structure = placement.build()
         self._placement = placement
         self._report_skipped()
 
@@ -250,6 +247,12 @@ class Scene(Queries):
 
     def _info(self) -> _Info:
         return _Info(*_native.info(self._structure))
+
+    def _stored_placement(self) -> _Placement:
+        """For a scene from a file or a pickle."""
+        structures, which, transforms, masks = _native.instances(self._structure)
+        options = BuildOptions(self._info().method, self._info().quality)
+        return _Placement([*map(Scene._holding, structures)], which, transforms, masks, options)
 
     def _require(self, geometry: Geometry, action: str) -> None:
         if self.geometry != geometry:

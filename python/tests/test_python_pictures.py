@@ -73,6 +73,12 @@ def test_wrong_arguments_are_named(arguments, message):
         raygrove.render(**arguments)
 
 
+def test_skipped_triangles_are_reported(tmp_path):
+    (tmp_path / "far.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1e30 0 0\nf 1 2 3\nf 2 3 4\n")
+    with pytest.warns(RuntimeWarning, match="skipped 1 "):
+        raygrove.render(tmp_path / "far.obj", (4, 4), 1)
+
+
 def test_colours_for_the_screen():
     grey = raygrove.tone_map(np.outer([0, 0.1, 0.2, 1e9], np.ones(3)))
     assert grey[0].tolist() == [0] * 3 and grey[-1].tolist() == [255] * 3
