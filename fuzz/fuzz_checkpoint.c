@@ -1,10 +1,11 @@
 /* Render checkpoints. Each input is tried as it is, and again with its checksum put right. */
-#include "render/hash.h"
+#include "base/checksum.h"
 
 #include <raygrove_render.h>
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static rg_film *read_film(void *bytes, size_t size) {
   FILE *file = fmemopen(bytes, size, "rb");
@@ -41,14 +42,27 @@ static void try_film(void *bytes, size_t size) {
   rg_film_free(film);
 }
 
+enum { HEADER_SIZE = 32, RANGE_COUNT_AT = 20 };
+
+static void seal(uint8_t *bytes, size_t size) {
+  uint32_t range_count;
+  memcpy(&range_count, bytes + RANGE_COUNT_AT, sizeof range_count);
+  size_t sums_at = HEADER_SIZE + range_count * sizeof(rg_sample_range),
+         end = size - sizeof(uint64_t);
+  if (sums_at > end) return;
+  uint64_t checksum = rgi_checksum(bytes, HEADER_SIZE, 0);
+  checksum = rgi_checksum(bytes + HEADER_SIZE, sums_at - HEADER_SIZE, checksum);
+  checksum = rgi_checksum(bytes + sums_at, end - sums_at, checksum);
+  memcpy(bytes + end, &checksum, sizeof checksum);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   uint8_t *bytes = malloc(size + 1);
   if (!bytes) abort();
   memcpy(bytes, data, size);
   try_film(bytes, size);
-  if (size >= sizeof(uint64_t)) {
-    uint64_t checksum = hash_bytes(0, bytes, size - sizeof checksum);
-    memcpy(bytes + size - sizeof checksum, &checksum, sizeof checksum);
+  if (size >= HEADER_SIZE) {
+    seal(bytes, size);
     try_film(bytes, size);
   }
   free(bytes);

@@ -1,11 +1,13 @@
 /* A film as a file. docs/rendering.md describes the format. */
+#include "base/checksum.h"
 #include "render/film.h"
-#include "render/hash.h"
 
 #include <errno.h>
 
 #define MAGIC "RGFILM\r\n"
 #define VERSION 1
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "checkpoints are little-endian");
 
 typedef struct {
   char magic[8];
@@ -14,9 +16,9 @@ typedef struct {
 } file_header;
 
 static uint64_t checksum_of(const file_header *header, const rg_film *film) {
-  uint64_t hash = hash_bytes(0, header, sizeof *header);
-  hash = hash_bytes(hash, film->ranges, film->range_count * sizeof *film->ranges);
-  return hash_bytes(hash, film->sums, sum_count(film) * sizeof *film->sums);
+  uint64_t hash = rgi_checksum(header, sizeof *header, 0);
+  hash = rgi_checksum(film->ranges, film->range_count * sizeof *film->ranges, hash);
+  return rgi_checksum(film->sums, sum_count(film) * sizeof *film->sums, hash);
 }
 
 void rg_film_write(const rg_film *film, FILE *file) {

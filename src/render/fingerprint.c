@@ -1,16 +1,16 @@
 /* What a picture depends on, as one number. Checkpoints hold it, so it goes field by field: a field
  * that a later release adds must count only where it differs from its default. */
-#include "render/hash.h"
+#include "base/checksum.h"
 #include "render/renderer.h"
 
-#define FIELD(field) (hash = hash_bytes(hash, &(field), sizeof(field)))
+#define FIELD(field) (hash = rgi_checksum(&(field), sizeof(field), hash))
 /* Neighbouring fields with no padding between them. */
 #define FIELDS(first, last)                                                                        \
-  (hash =                                                                                          \
-       hash_bytes(hash, &(first), (size_t)((const char *)(&(last) + 1) - (const char *)&(first))))
+  (hash = rgi_checksum(&(first), (size_t)((const char *)(&(last) + 1) - (const char *)&(first)),   \
+                       hash))
 
 static uint64_t hash_array(uint64_t hash, const void *items, size_t count, size_t size) {
-  return hash_bytes(hash_word(hash, items ? count : 0), items, items ? count * size : 0);
+  return items ? rgi_checksum(items, count * size, hash) : rgi_checksum("", 0, hash);
 }
 
 static uint64_t hash_image(uint64_t hash, const rg_image *image) {
@@ -29,7 +29,7 @@ static uint64_t hash_mesh(uint64_t hash, const rg_scene_mesh *mesh) {
   hash = hash_array(hash, mesh->uvs[1], mesh->vertex_count, 2 * sizeof(float));
   hash = hash_array(hash, mesh->colors, mesh->vertex_count, 4 * sizeof(float));
   hash = hash_array(hash, mesh->triangle_materials, mesh->triangle_count, sizeof(uint32_t));
-  return hash_word(hash, mesh->material);
+  return FIELD(mesh->material);
 }
 
 static uint64_t hash_material(uint64_t hash, const rg_material *material) {

@@ -129,11 +129,9 @@ static rg_status prepare(rg_renderer *renderer) {
     if (stage->albedo_sheets >> sheet & 1)
       renderer->kernels->tabulate_albedos(&stage->albedos, sheet);
   renderer->threads = rg_thread_count(renderer->options.build.threads);
-  renderer->wave_memory =
-      rgi_new_zeroed(1, renderer->threads * sizeof(rgi_wave) + alignof(rgi_wave));
-  if (!renderer->wave_memory) return RG_ERROR_MEMORY;
-  renderer->waves = renderer->wave_memory + -(uintptr_t)renderer->wave_memory % alignof(rgi_wave);
-  return set_lens(renderer, &frustum);
+  renderer->waves =
+      new_aligned(renderer->threads * sizeof(rgi_wave), alignof(rgi_wave), &renderer->wave_memory);
+  return renderer->waves ? set_lens(renderer, &frustum) : RG_ERROR_MEMORY;
 }
 
 rg_status rg_renderer_create(const rg_scene *scene, const rg_render_options *options,
@@ -159,10 +157,10 @@ void rg_renderer_free(rg_renderer *renderer) {
   if (!renderer) return;
   rgi_stage *stage = &renderer->stage;
   rg_scene_accel_free(&stage->built);
-  void *owned[] = {stage->triangles,     stage->placements,     stage->balls,
-                   stage->materials,     stage->lights,         stage->light_nodes,
-                   stage->suns,          stage->sky.decoded,    stage->sky.shares,
-                   stage->sky.densities, renderer->wave_memory, renderer};
+  void *owned[] = {
+      stage->triangle_memory, stage->placements,    stage->balls,          stage->materials,
+      stage->lights,          stage->light_nodes,   stage->suns,           stage->sky.decoded,
+      stage->sky.shares,      stage->sky.densities, renderer->wave_memory, renderer};
   for (size_t i = 0; i < RGI_COUNT_OF(owned); i++) free(owned[i]);
 }
 

@@ -130,6 +130,7 @@ typedef struct {
   bool instanced, has_cutouts, has_panes, has_emitters;
   uint32_t sphere_instance; /* the rg_hit.instance of spheres, or RG_NONE */
   rgi_triangle *triangles;  /* of each instance, or where instanced of each mesh */
+  void *triangle_memory;
   rgi_placement *placements;
   rgi_ball *balls;
   rgi_material *materials; /* the scene's, then the default */
@@ -145,6 +146,12 @@ typedef struct {
   uint32_t albedo_sheets; /* a bit for each that the materials need */
   rgi_albedo_table albedos;
 } rgi_stage;
+
+/* Zeroed. It is `*memory` that must be freed. */
+static inline void *new_aligned(size_t bytes, size_t alignment, void **memory) {
+  *memory = rgi_new_zeroed(1, bytes + alignment);
+  return *memory ? *memory + -(uintptr_t)*memory % alignment : NULL;
+}
 
 static inline dvec to_stage(const rgi_stage *stage, dvec point) {
   return dscale(dsub(point, stage->origin), stage->scale);

@@ -196,11 +196,10 @@ static void describe_job(void *context, size_t job, unsigned worker) {
 }
 
 /* Hits land all over the records, so they get huge pages where the system has them. */
-static rgi_triangle *new_triangles(size_t count) {
-  const size_t huge_page = (size_t)1 << 21, bytes = (count + 1) * sizeof(rgi_triangle);
-  size_t alignment = bytes >= huge_page ? huge_page : sizeof(rgi_triangle);
+static rgi_triangle *new_triangles(size_t count, void **memory) {
+  const size_t huge_page = (size_t)1 << 21, bytes = count * sizeof(rgi_triangle);
   rgi_triangle *triangles =
-      aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+      new_aligned(bytes, bytes >= huge_page ? huge_page : sizeof *triangles, memory);
 #ifdef MADV_HUGEPAGE
   if (triangles && bytes >= huge_page) (void)madvise(triangles, bytes, MADV_HUGEPAGE);
 #endif
@@ -209,9 +208,9 @@ static rgi_triangle *new_triangles(size_t count) {
 
 static rg_status describe_all(staging *work, const rg_build_options *options) {
   rgi_stage *stage = work->stage;
-  stage->triangles = new_triangles(work->triangle_count);
+  stage->triangles = new_triangles(work->triangle_count, &stage->triangle_memory);
   stage->balls = rgi_new_zeroed(work->moved.sphere_count, sizeof *stage->balls);
-  if (!stage->triangles || !stage->balls) return rgi_out_of_memory();
+  if (!stage->triangles || !stage->balls) return RG_ERROR_MEMORY;
   rg_parallel_for(options->threads, options->tasks,
                   (work->triangle_count + TRIANGLES_A_JOB - 1) / TRIANGLES_A_JOB, describe_job,
                   work);

@@ -1,0 +1,1 @@
+target_link_libraries(${helpers} INTERFACE raygrove_failing_malloc)
