@@ -1,6 +1,7 @@
-/* The raygrove command: picks a subcommand, and turns its status into a message and an exit code.
- */
+/* The raygrove command: picks a subcommand, and turns its status into a message and exit code. */
 #include "commands.h"
+
+#include <raygrove_scene.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@
 enum { EXIT_USAGE = 2 };
 
 static const command_entry *const commands[] = {
-    NULL,
+    &cast_command, &distance_command, &build_command, &info_command, &compare_command, NULL,
 };
 
 static const command_entry *find_command(const char *name) {
@@ -34,7 +35,14 @@ static void print_overview(FILE *stream) {
     fprintf(stream, "  %.*s\n", (int)strcspn((*entry)->examples, "\n"), (*entry)->examples);
 }
 
-static void print_version(void) { printf("raygrove %s\n", RG_VERSION); }
+static void print_version(void) {
+  printf("raygrove %s\nkernels: %s\n", RG_VERSION, rg_isa_name());
+  for (const rg_file_format *format = rg_file_formats(); format->name; format++)
+    if (format->available)
+      printf("reads: %s\n", format->name);
+    else
+      printf("lacks: %s (built without %s)\n", format->name, format->library);
+}
 
 static rg_status run_without_command(const char *argument) {
   if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)

@@ -25,8 +25,6 @@ extern const option_entry tuning_options[]; /* --threads, --quality and each str
   "\n\nSCENE is a mesh or scene file (see raygrove --version), a .grove file, or one of "          \
   "builtin:cornell, builtin:even, builtin:stadium and builtin:building. Several combine into one."
 
-bool is_grove_path(const char *path);
-
 /* Adds each operand to `scene`, and prints the warnings. The caller frees it, also on failure. */
 rg_status load_scene(operands files, bool geometry_only, rg_scene *scene);
 

@@ -6,9 +6,9 @@
 
 #include "base/compiler.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { OUTPUT_BUFFER_BYTES = 1 << 21, MAX_THREADS = 64 };
 
@@ -89,12 +89,22 @@ rg_status rgi_table_emit(rgi_table_sink *sink, const void *records, size_t recor
   return status;
 }
 
+/* Nothing could wake a thread that reads from an idle pipe, so before that it makes sure that the
+ * earlier chunks have not failed. */
+static bool may_read(pipeline *line) {
+  enum { IDLE_MILLISECONDS = 10 };
+  const rgi_stream *stream = &line->reader->stream;
+  struct pollfd input = {.fd = stream->descriptor, .events = POLLIN};
+  bool idle = stream->size == RGI_UNKNOWN_SIZE && poll(&input, 1, IDLE_MILLISECONDS) == 0;
+  return !idle || wait_for_turn(line, &line->next_to_write, line->chunks_taken);
+}
+
 /* Returns false once the input has ended. */
 static bool take_chunk(rgi_table_sink *sink, rgi_table_chunk *chunk, rg_status *status) {
   pipeline *line = sink->line;
   *chunk = (rgi_table_chunk){.buffer = chunk->buffer, .rows = chunk->rows};
   pthread_mutex_lock(&line->input_lock);
-  bool more = !line->input_ended;
+  bool more = !line->input_ended && may_read(line);
   if (more) {
     sink->ticket = line->chunks_taken++;
     *status = line->reader->take(line->reader, chunk);
