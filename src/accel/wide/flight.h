@@ -4,7 +4,10 @@
 #include "accel/wide/node_test.h"
 #include "accel/wide/wide.h"
 
-enum { RGI_SLOTS = 96, RGI_SLOT_STACK = 64 };
+#ifndef RGI_SLOTS
+#define RGI_SLOTS 96
+#endif
+enum { RGI_SLOT_STACK = 64, RGI_QUEUE_ROOM = RGI_SLOTS + 32 };
 
 /* The queues are the kinds of link, where RGI_LINK_NONE ends a ray, and one for clusters whose
  * candidates await the exact test. */
@@ -24,15 +27,15 @@ typedef struct {
 /* A ray waits with the link that it visits next and its place: the offset of its slot, plus the
  * height of its stack in the low bits. */
 typedef struct {
-  _Alignas(RGI_CACHE_LINE) uint32_t links[RGI_SLOTS + 2 * RGI_WIDTH];
-  uint32_t places[RGI_SLOTS + 2 * RGI_WIDTH];
+  _Alignas(RGI_CACHE_LINE) uint32_t links[RGI_QUEUE_ROOM];
+  uint32_t places[RGI_QUEUE_ROOM];
 } rgi_queue;
 
 typedef struct {
   rgi_slot slots[RGI_SLOTS];
   rgi_queue queues[RGI_QUEUES];
-  uint32_t candidates[RGI_SLOTS + 2 * RGI_WIDTH]; /* a bit a triangle, beside their queue */
-  uint32_t outcomes[RGI_SLOTS + 2 * RGI_WIDTH];   /* of the steps of one queue */
+  uint32_t candidates[RGI_QUEUE_ROOM]; /* a bit a triangle, beside their queue */
+  uint32_t node_outcomes[RGI_QUEUE_ROOM], cluster_outcomes[RGI_QUEUE_ROOM];
 } rgi_flight_memory;
 
 /* Every function on this is inlined, so it stays in registers and the last fields are constants. */

@@ -76,6 +76,9 @@ RGI_INLINE void rgi_start_rays(rgi_flight *flight, const uint32_t *places, unsig
   const rg_ray *given = flight->batch->rays + flight->next_ray;
   RGI_UNROLL
   for (int i = 0; i < RGI_WIDTH; i += 2) __builtin_prefetch(given + 2 * RGI_WIDTH + i);
+  if (flight->mode == RGI_CLOSEST) {
+    RGI_UNROLL for (int i = 0; i < RGI_WIDTH; i += 3) __builtin_prefetch(flight->batch->hits + flight->next_ray + i, 1);
+  }
   char *slots[RGI_WIDTH];
   rgi_find_slots(flight, places, count, slots);
   rgi_ray_lanes rays = rgi_load_rays(given, count);

@@ -10,11 +10,16 @@
 #include "accel/wide/wide.h"
 
 /* How many steps ahead, and how much, to prefetch. */
-enum {
-  AHEAD = 12,
-  NODE_LINES = sizeof(rgi_wide_node) / RGI_CACHE_LINE,
-  LEAF_LINES = RGI_WIDTH == 16 ? 5 : 3
-};
+#ifndef AHEAD
+#define AHEAD 12
+#endif
+#ifndef LEAF_LINES
+#define LEAF_LINES (RGI_WIDTH == 16 ? 5 : 3)
+#endif
+#ifndef LL
+#define LL 3
+#endif
+enum { NODE_LINES = sizeof(rgi_wide_node) / RGI_CACHE_LINE };
 
 /* For the rare ray that outgrows its slot's stack. */
 static RGI_NOINLINE void start_over_alone(const rg_accel *accel, const rgi_batch *batch,
@@ -52,7 +57,7 @@ RGI_INLINE void prefetch(const rgi_flight *flight, unsigned kind, size_t index) 
   const int lines = kind == RGI_LINK_CLUSTER ? LEAF_LINES : NODE_LINES;
   RGI_UNROLL
   for (int line = 0; line < lines; line++) {
-    __builtin_prefetch(target + (ptrdiff_t)line * RGI_CACHE_LINE);
+    if (kind == RGI_LINK_CLUSTER) __builtin_prefetch(target + (ptrdiff_t)line * RGI_CACHE_LINE, 0, LL); else __builtin_prefetch(target + (ptrdiff_t)line * RGI_CACHE_LINE);
   }
 }
 
@@ -61,28 +66,47 @@ RGI_INLINE void prefetch_head(const rgi_flight *flight, unsigned kind) {
   for (size_t i = 0; i < AHEAD; i++) prefetch(flight, kind, i);
 }
 
-/* A step's ray rejoins a queue at or before its own position, so a queue refills in place. */
-RGI_INLINE void run_steps(rgi_flight *flight, unsigned kind) {
+RGI_INLINE void pop_all(rgi_flight *flight, const uint32_t *places, size_t count) {
+  for (size_t i = 0; i < count; i += RGI_WIDTH)
+    rgi_pop(flight, m_first(RGI_MIN(count - i, RGI_WIDTH)), vu_load(places + i));
+}
+
+/* Leaves the rays' new places in node_outcomes, and returns how many. Meanwhile it fetches the
+ * clusters, which are the likeliest to come from main memory. */
+RGI_INLINE size_t step_through_nodes(rgi_flight *flight, unsigned kind) {
   const rgi_queue *queue = flight->memory->queues + kind;
-  uint32_t *outcomes = flight->memory->outcomes;
-  size_t length = flight->lengths[kind];
-  for (size_t i = 0; i < length; i++) {
-    uint32_t link = queue->links[i], place = queue->places[i];
-    const rgi_slot *slot = rgi_slot_at(flight, place);
+  size_t count = flight->lengths[kind], clusters = kind == RGI_LINK_NODE ? flight->lengths[RGI_LINK_CLUSTER] : 0, i = 0;
+  for (; i < clusters; i++) {
+    prefetch(flight, RGI_LINK_CLUSTER, i);
+    if (RGI_UNLIKELY(i >= count)) continue;
     prefetch(flight, kind, i + AHEAD);
-    outcomes[i] = kind == RGI_LINK_CLUSTER
-                      ? rgi_filter_cluster(rgi_cluster_of(flight, slot, link), &slot->probe.frame)
-                      : step_through_node(flight, link, place, kind == RGI_LINK_ITEM_NODE);
+    flight->memory->node_outcomes[i] = step_through_node(flight, queue->links[i], queue->places[i], false);
+  }
+  for (; i < count; i++) {
+    prefetch(flight, kind, i + AHEAD);
+    flight->memory->node_outcomes[i] = step_through_node(flight, queue->links[i], queue->places[i], kind == RGI_LINK_ITEM_NODE);
   }
   flight->lengths[kind] = 0;
-  for (size_t i = 0; i < length; i += RGI_WIDTH) {
-    vmask lanes = m_first(RGI_MIN(length - i, RGI_WIDTH));
-    if (kind == RGI_LINK_CLUSTER)
-      rgi_pop_unless_candidates(flight, lanes, vu_load(queue->links + i),
-                                vu_load(queue->places + i), vu_load(outcomes + i));
-    else
-      rgi_pop(flight, lanes, vu_load(outcomes + i));
+  return count;
+}
+
+/* A ray rejoins the queue at or before its own position, so the queue refills in place. */
+RGI_INLINE void step_through_clusters(rgi_flight *flight) {
+  const rgi_queue *queue = flight->memory->queues + RGI_LINK_CLUSTER;
+  uint32_t *outcomes = flight->memory->cluster_outcomes;
+  size_t count = flight->lengths[RGI_LINK_CLUSTER];
+  for (size_t i = 0; i < count; i++) {
+    const rgi_slot *slot = rgi_slot_at(flight, queue->places[i]);
+#ifdef P2
+    prefetch(flight, RGI_LINK_CLUSTER, i + 6);
+    __builtin_prefetch(&rgi_slot_at(flight, queue->places[i + 6])->probe);
+#endif
+    outcomes[i] = rgi_filter_cluster(rgi_cluster_of(flight, slot, queue->links[i]), &slot->probe.frame);
   }
+  flight->lengths[RGI_LINK_CLUSTER] = 0;
+  for (size_t i = 0; i < count; i += RGI_WIDTH)
+    rgi_pop_unless_candidates(flight, m_first(RGI_MIN(count - i, RGI_WIDTH)), vu_load(queue->links + i),
+                              vu_load(queue->places + i), vu_load(outcomes + i));
 }
 
 /* Runs the exact test on one candidate each of the last `count` rays that wait for it. */
@@ -204,12 +228,12 @@ RGI_INLINE void fly(rgi_flight flight) {
     while ((count = ready(&flight, RGI_CANDIDATES))) test_candidates(&flight, count);
     while ((count = ready(&flight, RGI_LINK_NONE))) replace_ended_rays(&flight, count);
     if (flight.has_items) {
-      run_steps(&flight, RGI_LINK_ITEM_NODE);
+      pop_all(&flight, flight.memory->node_outcomes, step_through_nodes(&flight, RGI_LINK_ITEM_NODE));
       while ((count = ready(&flight, RGI_LINK_ITEM))) run_items(&flight, count);
     }
-    prefetch_head(&flight, RGI_LINK_CLUSTER);
-    run_steps(&flight, RGI_LINK_NODE);
-    run_steps(&flight, RGI_LINK_CLUSTER);
+    size_t stepped = step_through_nodes(&flight, RGI_LINK_NODE);
+    step_through_clusters(&flight);
+    pop_all(&flight, flight.memory->node_outcomes, stepped);
     waiting = 0;
     RGI_UNROLL
     for (int kind = 0; kind < RGI_QUEUES; kind++) waiting |= flight.lengths[kind];
