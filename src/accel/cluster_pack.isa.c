@@ -3,25 +3,31 @@
 /* Names each corner by the first one at its position, numbering corner i of lane j as
  * i * RGI_WIDTH + j. Comparing all pairs has no chain of dependent steps, as a search would. */
 RGI_INLINE void find_first_uses(vfloat corners[3][3], unsigned count, vuint first_use[3]) {
+  uint32_t bits[3][3][RGI_WIDTH];
+  vfloat first[3], names[3];
   RGI_UNROLL
-  for (int i = 0; i < 3; i++) first_use[i] = vu_splat(0);
-  RGI_UNROLL
-  for (int i = 2; i >= 0; i--) {
-    uint32_t bits[3][RGI_WIDTH];
+  for (int i = 0; i < 3; i++) {
     RGI_UNROLL
-    for (int axis = 0; axis < 3; axis++) v_store(bits[axis], corners[i][axis]);
-    vuint name = vu_splat((unsigned)i * RGI_WIDTH + count);
-    for (unsigned lane = count; lane-- > 0;) {
-      name -= 1;
+    for (int axis = 0; axis < 3; axis++) v_store(bits[i][axis], corners[i][axis]);
+    first[i] = v_splat(INFINITY);
+    names[i] = v_splat((float)(i * RGI_WIDTH));
+  }
+#pragma GCC unroll 1
+  for (unsigned lane = 0; lane < count; lane++) {
+    RGI_UNROLL
+    for (int i = 0; i < 3; i++) {
       RGI_UNROLL
       for (int later = i; later < 3; later++) {
-        vuint differences = ((vuint)corners[later][0] ^ bits[0][lane]) |
-                            ((vuint)corners[later][1] ^ bits[1][lane]) |
-                            ((vuint)corners[later][2] ^ bits[2][lane]);
-        first_use[later] = vu_select(vu_equal(differences, vu_splat(0)), name, first_use[later]);
+        vuint differences = ((vuint)corners[later][0] ^ bits[i][0][lane]) |
+                            ((vuint)corners[later][1] ^ bits[i][1][lane]) |
+                            ((vuint)corners[later][2] ^ bits[i][2][lane]);
+        first[later] = v_min_where(vu_equal(differences, vu_splat(0)), names[i], first[later]);
       }
+      names[i] += 1;
     }
   }
+  RGI_UNROLL
+  for (int i = 0; i < 3; i++) first_use[i] = v_to_int(first[i]);
 }
 
 size_t rgi_pack_cluster(const rgi_source *source, const uint32_t *triangles, unsigned count,

@@ -8,10 +8,16 @@
 
 #define HUGE_PAGE ((size_t)2 << 20)
 
-/* Huge pages save builds most of their page faults, and queries their TLB misses. */
+/* Huge pages save builds most of their page faults, and queries their TLB misses. The block is
+ * aligned here because malloc, unlike its aligning cousins, hands the same memory to the next
+ * frame's build. */
 static void *allocate_from_system(size_t bytes) {
-  void *memory = NULL;
-  if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : RGI_CACHE_LINE, bytes)) return NULL;
+  size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : RGI_CACHE_LINE;
+  char *start = bytes < SIZE_MAX / 2 ? malloc(bytes + alignment + sizeof start) : NULL;
+  if (!start) return NULL;
+  char *memory = start + sizeof start;
+  memory += -(uintptr_t)memory & (alignment - 1);
+  memcpy(memory - sizeof start, &start, sizeof start);
 #ifdef MADV_HUGEPAGE
   if (bytes >= HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
@@ -51,8 +57,9 @@ rg_status rgi_reserve(const rg_allocator *allocator, size_t bytes, rgi_block *bl
 void rgi_release(const rg_allocator *allocator, rgi_block *block) {
   rgi_block released = *block;
   *block = (rgi_block){0};
-  if (!allocator)
-    free(released.data);
-  else if (released.data)
+  if (!released.data) return;
+  if (allocator)
     allocator->release(allocator->user, released.data, released.bytes);
+  else
+    free(((void **)released.data)[-1]);
 }

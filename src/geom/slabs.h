@@ -52,8 +52,8 @@ RGI_INLINE rgi_slabs rgi_slabs_of(const rg_ray *ray, float stretch, quad center,
   const iquad xyz = {-1, -1, -1, 0};
   quad origin = (quad)((iquad)(q_load(ray->origin) - center) & xyz);
   quad direction = (quad)((iquad)q_load(ray->direction) & xyz);
-  direction *= rgi_bits_float(0x7f000000 - rgi_float_bits(stretch));
   iquad sign = (direction < 0) & INT32_MIN;
+  direction *= rgi_bits_float(0x7f000000 - rgi_float_bits(stretch));
 
   quad length = q_abs(direction), reach = q_abs(origin);
   quad inverse = (quad)((iquad)(1 / q_max(length, q_largest(length) * RGI_LEAST_SLOPE)) | sign);

@@ -1,8 +1,7 @@
 /* Builds a binary tree top down, with clusters for leaves, and has it emitted as wide nodes. Each
  * step depends only on its own range of references, so threads cannot change the result. */
-#include "accel/cluster_pack.h"
 #include "accel/wide/branch.h"
-#include "accel/wide/split.h"
+#include "accel/wide/leaf.h"
 #include "accel/wide/wide.h"
 #include "base/pool.h"
 
@@ -16,42 +15,28 @@ typedef struct {
   size_t first_child; /* among the jobs, once it has been divided */
 } job;
 
+/* A worker's memory. Branches have their own, since later passes read nothing else. */
+typedef struct {
+  rgi_pool branches, clusters;
+} pools;
+
 typedef struct {
   const rgi_source *source;
   const rg_build_options *options;
   rgi_references references;
   float scale, leaf_size;
-  rgi_pool *pools; /* one a worker */
+  pools *pools; /* one a worker */
   job *jobs;
   size_t *chosen; /* the jobs of the current parallel step */
   atomic_bool out_of_memory;
 } builder;
-
-static const uint32_t *primitives_of(const builder *build, const rgi_range *range) {
-  return (const uint32_t *)rgi_row(build->references.copies[range->copy], 6) + range->first;
-}
-
-static bool make_leaf(const builder *build, rgi_pool *pool, const rgi_range *range,
-                      rgi_branch *leaf) {
-  if (build->source->boxes) {
-    *leaf = (rgi_branch){.box = range->box, .item = *primitives_of(build, range)};
-    return range->count == 1;
-  }
-  size_t bytes =
-      rgi_pack_cluster(build->source, primitives_of(build, range), range->count, pool->next);
-  *leaf = (rgi_branch){.box = range->box,
-                       .cluster = (const rgi_cluster *)pool->next,
-                       .cluster_units = (uint32_t)(bytes / RGI_CLUSTER_ALIGNMENT)};
-  pool->next += bytes;
-  return bytes > 0;
-}
 
 /* A range that may fit a leaf is split all the same if its sides' areas come to less than this
  * part of its own. A lane in a node is nearly free, so a leaf that many rays meet should be tight;
  * the many small ones should be full, which saves memory and the time to consider them. */
 static float worthwhile_ratio(const builder *build, const rgi_range *range) {
   if (build->options->quality == RG_QUALITY_FAST || range->count < 2) return 0;
-  if (rgi_scaled_area(range->box, build->scale) > 1e-4f) return 0.95f;
+  if (rgi_scaled_area(range->box, build->scale) * (float)build->source->count > 100) return 0.95f;
   return range->largest * 4 < rgi_size_of(range->box) ? 0.5f : 0;
 }
 
@@ -71,24 +56,53 @@ static void divide(const builder *build, const rgi_range *range, rgi_split split
     rgi_partition(&build->references, range, (rgi_split){.axis = RGI_SPLIT_ANYHOW}, sides);
 }
 
-static void make_inner(rgi_pool *pool, const rgi_range *range, rgi_branch *branch) {
+static bool make_inner(rgi_pool *pool, const rgi_range *range, rgi_branch *branch) {
+  if (!rgi_pool_reserve(pool, 2 * sizeof *branch)) return false;
   *branch = (rgi_branch){.box = range->box, .children = (rgi_branch *)pool->next, .nodes = 1};
   pool->next += 2 * sizeof *branch;
+  return true;
 }
 
-static bool grow(const builder *build, rgi_pool *pool, const rgi_range *range, rgi_branch *branch) {
-  if (!rgi_pool_reserve(pool, RGI_MAX_CLUSTER_BYTES + RGI_CLUSTER_OVERRUN)) return false;
-  bool may_fit = range->count <= RGI_WIDTH;
-  float ratio = may_fit ? worthwhile_ratio(build, range) : 1;
-  bool is_chosen = ratio > 0;
-  rgi_split split = is_chosen ? choose(build, range) : (rgi_split){.area_ratio = 1};
-  if (may_fit && !(split.area_ratio < ratio) && make_leaf(build, pool, range, branch)) return true;
-  rgi_range sides[2];
+/* Makes the range a leaf and returns true, or else chooses how to split it. */
+static bool make_leaf(const builder *build, rgi_pool *clusters, const rgi_range *range,
+                      rgi_branch *leaf, rgi_split *split) {
+  uint32_t primitives[RGI_WIDTH * (RGI_LONGEST_RUN + 1)];
+  unsigned most = build->source->boxes ? 1 : RGI_WIDTH;
+  unsigned count = range->count > most ? range->count
+                                       : rgi_list_triangles(&build->references, range, primitives);
+  if (count > most) {
+    *split = choose(build, range);
+    return false;
+  }
+  if (build->source->boxes) {
+    *leaf = (rgi_branch){.box = range->box, .item = primitives[0]};
+    return true;
+  }
+  if (range->depth < DEEPEST_CHOICE && rgi_mixes_sizes(&build->references, range)) {
+    *split = (rgi_split){.axis = RGI_SPLIT_BY_SIZE, .threshold = range->largest / 16};
+    return false;
+  }
+  float ratio = worthwhile_ratio(build, range);
+  if (ratio > 0 && (*split = choose(build, range)).area_ratio < ratio) return false;
+  size_t bytes = rgi_pack_cluster(build->source, primitives, count, clusters->next);
+  *leaf = (rgi_branch){.box = range->box,
+                       .cluster = (const rgi_cluster *)clusters->next,
+                       .cluster_units = (uint32_t)(bytes / RGI_CLUSTER_ALIGNMENT)};
+  clusters->next += bytes;
+  if (!bytes && ratio == 0) *split = choose(build, range);
+  return bytes > 0;
+}
 
-  divide(build, range, is_chosen ? split : choose(build, range), false, sides);
-  make_inner(pool, range, branch);
+static bool grow(const builder *build, pools *memory, const rgi_range *range, rgi_branch *branch) {
+  if (!rgi_pool_reserve(&memory->clusters, RGI_MAX_CLUSTER_BYTES + RGI_CLUSTER_OVERRUN))
+    return false;
+  rgi_split split;
+  if (make_leaf(build, &memory->clusters, range, branch, &split)) return true;
+  rgi_range sides[2];
+  divide(build, range, split, false, sides);
+  if (!make_inner(&memory->branches, range, branch)) return false;
   for (int side = 0; side < 2; side++)
-    if (!grow(build, pool, sides + side, branch->children + side)) return false;
+    if (!grow(build, memory, sides + side, branch->children + side)) return false;
   rgi_total_children(branch);
   return true;
 }
@@ -125,8 +139,7 @@ static size_t divide_top(builder *build, size_t capacity) {
     for (size_t end = count; level < end; level++) {
       job *parent = build->jobs + level;
       if (parent->range.count <= RGI_MAX(enough, LEAST_A_JOB) || count + 2 > capacity) continue;
-      if (!rgi_pool_reserve(build->pools, 2 * sizeof(rgi_branch))) return 0;
-      make_inner(build->pools, &parent->range, parent->branch);
+      if (!make_inner(&build->pools->branches, &parent->range, parent->branch)) return 0;
       parent->first_child = count;
       count += 2;
       if (parent->range.count > build->references.all.count / options->threads / 2 * 3)
@@ -161,14 +174,14 @@ static bool grow_tree(builder *build, size_t capacity, rgi_branch *root) {
 static rg_status finish_tree(rg_accel *accel, const builder *build, rgi_branch *root) {
   const rg_build_options *options = build->options;
   /* The few largest branches give most of the gain. */
-  size_t references = build->references.all.count, branches = RGI_MIN(references / 64, 1536);
+  size_t references = build->source->count, branches = RGI_MIN(references / 64, 1536);
   if (options->quality == RG_QUALITY_HIGH) branches = references / 24;
   if (options->quality != RG_QUALITY_FAST && branches > 2) {
     rg_status status = rgi_reinsert_branches(root, branches, 3, build->scale, options->allocator);
     if (status != RG_OK) return status;
   }
   rgi_plan_wide(root, build->scale, options);
-  return rgi_emit_wide(accel, root, options);
+  return rgi_emit_wide(accel, root, build->scale, options);
 }
 
 static rg_status build_from_references(rg_accel *accel, builder *build) {
@@ -177,20 +190,23 @@ static rg_status build_from_references(rg_accel *accel, builder *build) {
   rgi_block shared;
   rg_status status =
       rgi_allocate(options->allocator,
-                   threads * sizeof(rgi_pool) + capacity * (sizeof(job) + sizeof(size_t)), &shared);
+                   threads * sizeof(pools) + capacity * (sizeof(job) + sizeof(size_t)), &shared);
   if (status != RG_OK) return status;
   build->pools = shared.data;
   build->jobs = (job *)(build->pools + threads);
   build->chosen = (size_t *)(build->jobs + capacity);
-  size_t block_bytes = RGI_MIN(4096 + 40 * (size_t)build->references.all.count / threads, 4 << 20);
-  for (size_t i = 0; i < threads; i++)
-    build->pools[i] = (rgi_pool){.block_bytes = block_bytes, .allocator = options->allocator};
+  size_t block_bytes = RGI_MIN(4096 + 8 * (size_t)build->source->count / threads, 8 << 20);
+  const rgi_pool empty = {.block_bytes = block_bytes, .allocator = options->allocator};
+  for (size_t i = 0; i < threads; i++) build->pools[i] = (pools){empty, empty};
 
   rgi_branch root;
   bool grown = grow_tree(build, capacity, &root);
   rgi_release(options->allocator, &build->references.memory);
   status = grown ? finish_tree(accel, build, &root) : rgi_out_of_memory();
-  for (size_t i = 0; i < threads; i++) rgi_pool_release(build->pools + i);
+  for (size_t i = 0; i < threads; i++) {
+    rgi_pool_release(&build->pools[i].branches);
+    rgi_pool_release(&build->pools[i].clusters);
+  }
   rgi_release(options->allocator, &shared);
   return status;
 }
@@ -204,12 +220,19 @@ rg_status rgi_build_wide(rg_accel *accel, const rgi_source *source, const rg_bui
                    .leaf_size = source->boxes     ? 1
                                 : RGI_WIDTH == 16 ? 13
                                                   : 6};
-  rg_status status = rgi_list_references(source, 0, &options, &build.references);
+  /* Pieces of triangles; small meshes can afford relatively more. */
+  size_t spare = options.quality == RG_QUALITY_HIGH && !source->boxes
+                     ? source->count / 3 + RGI_MIN(4 * source->count, 16384)
+                     : 0;
+  rg_status status = rgi_list_references(source, spare, &options, &build.references);
   if (status != RG_OK) return status;
   const rgi_range *all = &build.references.all;
   accel->bounds = all->box;
   accel->center = rgi_center_for(all->box);
-  accel->skipped = source->count - all->count;
+  accel->skipped = build.references.skipped;
+  if (spare && all->count)
+    build.references.repeats = rgi_split_references(source, spare, &build.references);
+  accel->repeats_primitives |= build.references.repeats;
   accel->root = RGI_LINK_NONE;
   if (all->count) {
     build.scale = 1 / RGI_MAX(rgi_size_of(all->box), 0x1p-120f);

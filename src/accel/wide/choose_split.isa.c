@@ -7,7 +7,7 @@ enum { MAX_SAMPLES = 768, MAX_UNUSUAL = 128, CAPACITY = MAX_SAMPLES + MAX_UNUSUA
 
 typedef struct {
   _Alignas(64) float bounds[RGI_BOUND_ROWS][CAPACITY];
-  float weights[CAPACITY];    /* how many references each stands for */
+  float weights[CAPACITY];    /* how many primitives each stands for */
   uint32_t left_of[CAPACITY]; /* a bit for each candidate */
   unsigned count;
 } sample;
@@ -42,7 +42,8 @@ RGI_INLINE void take_one(sample *taken, unsigned place, rgi_rows rows, uint32_t 
   for (int row = 0; row < RGI_BOUND_ROWS; row++) {
     taken->bounds[row][place] = rgi_row(rows, row)[index];
   }
-  taken->weights[place] = weight;
+  taken->weights[place] =
+      weight * (float)((rgi_float_bits(rgi_row(rows, RGI_BOUND_ROWS)[index]) >> RGI_RUN_SHIFT) + 1);
 }
 
 static void take_all(sample *taken, rgi_rows rows, const rgi_range *range) {
@@ -52,7 +53,8 @@ static void take_all(sample *taken, rgi_rows rows, const rgi_range *range) {
     for (int row = 0; row < RGI_BOUND_ROWS; row++) {
       v_store(taken->bounds[row] + at, v_load_first(rgi_row(rows, row) + range->first + at, count));
     }
-    v_store(taken->weights + at, v_splat(1));
+    vuint names = (vuint)v_load_first(rgi_row(rows, RGI_BOUND_ROWS) + range->first + at, count);
+    v_store(taken->weights + at, v_from_int((names >> RGI_RUN_SHIFT) + 1));
   }
   taken->count = range->count;
 }

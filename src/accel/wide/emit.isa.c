@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
   char *tree;
   quad center;
+  float scale;
   bool has_items;
   size_t bytes_a_job; /* smaller subtrees are deferred; 0 defers nothing */
   placement *deferred;
@@ -22,7 +23,7 @@ typedef struct {
 
 typedef struct {
   const rgi_branch *branches[RGI_WIDTH];
-  vuint order;
+  uint32_t ranks[RGI_WIDTH];
   unsigned count;
 } cut;
 
@@ -52,11 +53,37 @@ static void spread(const rgi_branch *branch, unsigned lanes, uint32_t ranks, cut
     branch = branch->children + 1;
     lanes = second;
   }
-  vuint differs = vu_lanes() * EACH_OCTANT ^ ranks;
-  differs |= differs >> 2;
-  vuint same = ~(differs | differs >> 1) & EACH_OCTANT;
-  children->order |= same * children->count;
+  children->ranks[children->count] = ranks;
   children->branches[children->count++] = branch;
+}
+
+/* Rays that need any hit take the children from the last lane down, whatever their direction. Those
+ * with much area for their size go there: they hold the large triangles, which block most rays. */
+static void arrange_for_any_hit(cut *children, float scale) {
+  float keys[RGI_WIDTH] = {0};
+  for (unsigned i = 0; i < children->count; i++) {
+    const rgi_branch *branch = children->branches[i];
+    keys[i] =
+        rgi_scaled_area(branch->box, scale) / (float)(branch->cluster_units + branch->nodes + 1);
+  }
+  vuint distinct = (vu_load(keys) & -RGI_WIDTH) | vu_lanes(), places = vu_splat(0);
+  for (unsigned i = 0; i < children->count; i++)
+    places = vu_select(vu_less(vu_splat(distinct[i]), distinct), places + 1, places);
+  const cut given = *children;
+  for (unsigned i = 0; i < given.count; i++) {
+    children->branches[places[i]] = given.branches[i];
+    children->ranks[places[i]] = given.ranks[i];
+  }
+}
+
+static vuint order_of(const cut *children) {
+  vuint order = vu_select(m_first(children->count), vu_splat(0), vu_lanes() * EACH_OCTANT);
+  for (unsigned lane = 0; lane < children->count; lane++) {
+    vuint differs = vu_lanes() * EACH_OCTANT ^ children->ranks[lane];
+    differs |= differs >> 2;
+    order |= (~(differs | differs >> 1) & EACH_OCTANT) * lane;
+  }
+  return order;
 }
 
 static uint32_t emit(emitter *out, placement at);
@@ -66,13 +93,14 @@ static void emit_node(emitter *out, placement at) {
   unsigned count = at.branch->shares[0];
   cut children;
   children.count = 0;
-  children.order = vu_select(m_first(count), vu_splat(0), vu_lanes() * EACH_OCTANT);
   spread(at.branch, count, 0, &children);
-  node->order = children.order;
+  arrange_for_any_hit(&children, out->scale);
+  node->order = order_of(&children);
 
   const float *corners[2][RGI_WIDTH];
   for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
     const rgi_box *box = &children.branches[RGI_MIN(lane, count - 1)]->box;
+    __builtin_prefetch(children.branches[RGI_MIN(lane, count - 1)]->children);
     corners[0][lane] = (const float *)&box->lo;
     corners[1][lane] = (const float *)&box->hi;
   }
@@ -91,10 +119,21 @@ static void emit_node(emitter *out, placement at) {
   }
 }
 
+/* With no branch on the size, which memcpy would mispredict. */
+static void copy_cluster(float *to, const rgi_branch *leaf) {
+  unsigned floats = leaf->cluster_units * (unsigned)(RGI_CLUSTER_ALIGNMENT / sizeof(float));
+  RGI_UNROLL
+  for (unsigned part = 0; part < 5; part++) {
+    unsigned at = RGI_MIN(part * RGI_WIDTH, floats);
+    v_store_first(to + at, v_load((const float *)leaf->cluster + at),
+                  RGI_MIN(floats - at, RGI_WIDTH));
+  }
+}
+
 static uint32_t emit(emitter *out, placement at) {
   if (rgi_is_leaf(at.branch)) {
     if (out->has_items) return rgi_link_to_item(at.branch->item);
-    memcpy(out->tree + at.cluster_offset, at.branch->cluster, bytes_of(at.branch));
+    copy_cluster((float *)(out->tree + at.cluster_offset), at.branch);
     return rgi_link_to(at.cluster_offset, RGI_LINK_CLUSTER);
   }
   if (bytes_of(at.branch) < out->bytes_a_job && out->deferred_count < MAX_DEFERRED)
@@ -110,7 +149,8 @@ static void emit_deferred(void *context, size_t job, unsigned worker) {
   emit_node(out, out->deferred[job]);
 }
 
-rg_status rgi_emit_wide(rg_accel *accel, const rgi_branch *root, const rg_build_options *options) {
+rg_status rgi_emit_wide(rg_accel *accel, const rgi_branch *root, float scale,
+                        const rg_build_options *options) {
   size_t bytes = bytes_of(root);
   if (bytes >= RGI_WIDE_MAX_BYTES)
     return rg_fail(RG_ERROR_LIMIT, "the structure would be larger than the limit of 8 GiB");
@@ -122,6 +162,7 @@ rg_status rgi_emit_wide(rg_accel *accel, const rgi_branch *root, const rg_build_
   placement deferred[MAX_DEFERRED];
   emitter out = {.tree = accel->tree.data,
                  .center = accel->center,
+                 .scale = scale,
                  .has_items = accel->geometry != RG_GEOMETRY_TRIANGLES,
                  .deferred = deferred};
   if (options->threads > 1)

@@ -31,14 +31,22 @@ RGI_INLINE void rgi_clip_to_children(const rgi_wide_node *node, const rgi_node_r
 }
 
 /* Writes the children that are entered before they are left, nearest last, and returns how many.
- * It may write a whole vector to each array. `distances` may be null. */
+ * It may write a whole vector to each array. */
 RGI_INLINE unsigned rgi_push_children(const rgi_wide_node *node, unsigned order_shift, vfloat entry,
                                       vfloat exit, uint32_t *links, float *distances) {
   vuint order = node->order >> vu_splat(order_shift);
   vmask met = v_less_equal(v_permute(entry, order), v_permute(exit, order));
   vuint picks = vu_compress(met, order);
   vu_store(links, vu_permute(node->links, picks));
-  if (distances) v_store(distances, v_permute(entry, picks));
+  v_store(distances, v_permute(entry, picks));
+  return m_count(met);
+}
+
+/* The same in the order that suits any hit. */
+RGI_INLINE unsigned rgi_push_unordered(const rgi_wide_node *node, vfloat entry, vfloat exit,
+                                       uint32_t *links) {
+  vmask met = v_less_equal(entry, exit);
+  vu_store(links, vu_compress(met, node->links));
   return m_count(met);
 }
 

@@ -1,12 +1,15 @@
-/* What the builder sorts: a box for each primitive, or for each piece of a split triangle. */
+/* What the builder sorts: a box for each primitive, for each short run of neighbouring
+ * triangles, or for each piece of a split one. */
 #pragma once
 
 #include "accel/accel.h"
 #include "simd/simd.h"
 
 /* Rows 0 to 2 hold the low bounds and 3 to 5 the negated high ones, so that one minimum grows a
- * box on all sides. The last row holds the bits of the primitive's number. */
-enum { RGI_BOUND_ROWS = 6, RGI_ROWS = 7 };
+ * box on all sides. The last row holds a name: the number of the first primitive, below the
+ * number of those that follow it in its run. */
+enum { RGI_BOUND_ROWS = 6, RGI_ROWS = 7, RGI_RUN_SHIFT = 30, RGI_LONGEST_RUN = 4 };
+#define RGI_FIRST_PRIMITIVE ((1U << RGI_RUN_SHIFT) - 1)
 
 typedef struct {
   float *data;
@@ -27,6 +30,8 @@ typedef struct {
   rgi_block memory;
   rgi_rows copies[2];
   rgi_range all;
+  size_t skipped;
+  bool repeats; /* some triangles are in pieces */
 } rgi_references;
 
 /* The sum of a box's sides: unlike its area, this shows long thin triangles for what they are. */
@@ -76,3 +81,7 @@ RGI_INLINE void rgi_extend_range(rgi_range *range, const rgi_range *more) {
 #define rgi_list_references RGI_PER_ISA(rgi_list_references)
 rg_status rgi_list_references(const rgi_source *source, size_t spare,
                               const rg_build_options *options, rgi_references *references);
+
+/* Splits triangles into up to `spare` more references, and returns whether it split any. */
+#define rgi_split_references RGI_PER_ISA(rgi_split_references)
+bool rgi_split_references(const rgi_source *source, size_t spare, rgi_references *references);

@@ -8,6 +8,8 @@ typedef struct {
   const rgi_source *source;
   rgi_rows rows;
   rgi_range *parts;
+  rg_quality quality;
+  atomic_size_t skipped;
 } listing;
 
 /* Returns the lanes that are not skipped. */
@@ -44,13 +46,35 @@ static vmask bound_items(const rgi_source *source, uint32_t first, unsigned coun
   return m_from_bits(kept);
 }
 
+/* Meshes mostly list neighbours one after another, the halves of a quad above all. Joins each run
+ * of `length` triangles to the next where their box is at most `growth` times the size of either,
+ * so that there is less to sort. Returns the lanes that are left. */
+RGI_INLINE vmask join_runs(vfloat values[RGI_ROWS], vmask kept, unsigned length, float growth) {
+  vuint partner = vu_lanes() ^ length, names = (vuint)values[RGI_BOUND_ROWS];
+  vfloat joined[RGI_BOUND_ROWS];
+  RGI_UNROLL
+  for (int row = 0; row < RGI_BOUND_ROWS; row++)
+    joined[row] = v_min(values[row], v_permute(values[row], partner));
+  vmask willing = m_and(m_and(kept, vu_equal(names >> RGI_RUN_SHIFT, vu_splat(length - 1))),
+                        v_less_equal(rgi_sizes(joined), rgi_sizes(values) * growth));
+  unsigned firsts = m_bits(willing) & m_bits(willing) >> length & (length == 1 ? 0x5555 : 0x1111);
+  vmask joins = m_from_bits(firsts);
+  RGI_UNROLL
+  for (int row = 0; row < RGI_BOUND_ROWS; row++)
+    values[row] = v_select(joins, joined[row], values[row]);
+  values[RGI_BOUND_ROWS] = (vfloat)vu_select(joins, names + (length << RGI_RUN_SHIFT), names);
+  return m_and(kept, m_from_bits(~(firsts << length)));
+}
+
 static void list_some(void *context, size_t job, unsigned worker) {
   (void)worker;
-  const listing *list = context;
+  listing *list = context;
   const rgi_source source = *list->source;
   const rgi_rows rows = list->rows;
-  uint32_t first = (uint32_t)job * PRIMITIVES_A_JOB, listed = first;
+  uint32_t first = (uint32_t)job * PRIMITIVES_A_JOB, listed = first, skipped = 0;
   uint32_t end = RGI_MIN(first + PRIMITIVES_A_JOB, source.count);
+  /* Narrow vectors make twice as many leaves, so they have more need of the saving. */
+  const float growth = list->quality == RG_QUALITY_FAST ? 2.5f : RGI_WIDTH == 16 ? 1.15f : 1.5f;
   rgi_summary summary = rgi_empty_summary();
   for (uint32_t at = first; at < end; at += RGI_WIDTH) {
     unsigned count = RGI_MIN(end - at, RGI_WIDTH);
@@ -67,6 +91,12 @@ static void list_some(void *context, size_t job, unsigned worker) {
     } else {
       kept = bound_triangles(&source, vu_lanes() + at, count, values);
     }
+    skipped += count - m_count(kept);
+    if (!source.boxes && list->quality != RG_QUALITY_HIGH)
+      kept = join_runs(values, kept, 1, growth);
+    /* A run must fit a cluster even if it shares no vertices. */
+    if (!source.boxes && list->quality == RG_QUALITY_FAST && 3 * RGI_LONGEST_RUN <= RGI_WIDTH)
+      kept = join_runs(values, kept, 2, growth);
     rgi_summarize(&summary, kept, values);
     vuint picks = vu_compress(kept, vu_lanes());
     RGI_UNROLL
@@ -75,6 +105,7 @@ static void list_some(void *context, size_t job, unsigned worker) {
     }
     listed += m_count(kept);
   }
+  list->skipped += skipped;
   list->parts[job] = (rgi_range){.first = first, .count = listed - first};
   rgi_describe_range(list->parts + job, &summary);
 }
@@ -93,9 +124,11 @@ rg_status rgi_list_references(const rgi_source *source, size_t spare,
   float *data = references->memory.data;
   references->copies[0] = (rgi_rows){data, pitch};
   references->copies[1] = (rgi_rows){data + copy_floats, pitch};
-  listing list = {source, references->copies[0], (rgi_range *)(data + 2 * copy_floats)};
+  listing list = {source, references->copies[0], (rgi_range *)(data + 2 * copy_floats),
+                  options->quality, 0};
   rg_parallel_for(options->threads, options->tasks, jobs, list_some, &list);
 
+  references->skipped = list.skipped;
   rgi_range *all = &references->all;
   *all = (rgi_range){.box = rgi_empty_box()};
   for (const rgi_range *part = list.parts; part < list.parts + jobs; part++) {

@@ -10,16 +10,11 @@
 #include "accel/wide/wide.h"
 
 /* How many steps ahead, and how much, to prefetch. */
-#ifndef AHEAD
-#define AHEAD 12
-#endif
-#ifndef LEAF_LINES
-#define LEAF_LINES (RGI_WIDTH == 16 ? 5 : 3)
-#endif
-#ifndef LL
-#define LL 3
-#endif
-enum { NODE_LINES = sizeof(rgi_wide_node) / RGI_CACHE_LINE };
+enum {
+  AHEAD = 12,
+  NODE_LINES = sizeof(rgi_wide_node) / RGI_CACHE_LINE,
+  CLUSTER_LINES = RGI_WIDTH == 16 ? 5 : 3
+};
 
 /* For the rare ray that outgrows its slot's stack. */
 static RGI_NOINLINE void start_over_alone(const rg_accel *accel, const rgi_batch *batch,
@@ -44,8 +39,10 @@ RGI_INLINE uint32_t step_through_node(const rgi_flight *flight, uint32_t link, u
                                     : rgi_tree_of(flight, slot) + (size_t)link * 2);
   vfloat entry, exit;
   rgi_clip_to_children(node, ray, &entry, &exit);
+  if (flight->mode == RGI_ANY)
+    return place + rgi_push_unordered(node, entry, exit, slot->links + height);
   return place + rgi_push_children(node, ray->order_shift, entry, exit, slot->links + height,
-                                   flight->mode == RGI_ANY ? NULL : slot->distances + height);
+                                   slot->distances + height);
 }
 
 RGI_INLINE void prefetch(const rgi_flight *flight, unsigned kind, size_t index) {
@@ -54,10 +51,10 @@ RGI_INLINE void prefetch(const rgi_flight *flight, unsigned kind, size_t index) 
                          ? flight->tree
                          : rgi_tree_of(flight, rgi_slot_at(flight, queue->places[index]));
   const char *target = tree + (size_t)queue->links[index] * 2;
-  const int lines = kind == RGI_LINK_CLUSTER ? LEAF_LINES : NODE_LINES;
+  const int lines = kind == RGI_LINK_CLUSTER ? CLUSTER_LINES : NODE_LINES;
   RGI_UNROLL
   for (int line = 0; line < lines; line++) {
-    if (kind == RGI_LINK_CLUSTER) __builtin_prefetch(target + (ptrdiff_t)line * RGI_CACHE_LINE, 0, LL); else __builtin_prefetch(target + (ptrdiff_t)line * RGI_CACHE_LINE);
+    __builtin_prefetch(target + (ptrdiff_t)line * RGI_CACHE_LINE);
   }
 }
 
@@ -75,16 +72,19 @@ RGI_INLINE void pop_all(rgi_flight *flight, const uint32_t *places, size_t count
  * clusters, which are the likeliest to come from main memory. */
 RGI_INLINE size_t step_through_nodes(rgi_flight *flight, unsigned kind) {
   const rgi_queue *queue = flight->memory->queues + kind;
-  size_t count = flight->lengths[kind], clusters = kind == RGI_LINK_NODE ? flight->lengths[RGI_LINK_CLUSTER] : 0, i = 0;
+  size_t count = flight->lengths[kind],
+         clusters = kind == RGI_LINK_NODE ? flight->lengths[RGI_LINK_CLUSTER] : 0, i = 0;
   for (; i < clusters; i++) {
     prefetch(flight, RGI_LINK_CLUSTER, i);
     if (RGI_UNLIKELY(i >= count)) continue;
     prefetch(flight, kind, i + AHEAD);
-    flight->memory->node_outcomes[i] = step_through_node(flight, queue->links[i], queue->places[i], false);
+    flight->memory->node_outcomes[i] =
+        step_through_node(flight, queue->links[i], queue->places[i], false);
   }
   for (; i < count; i++) {
     prefetch(flight, kind, i + AHEAD);
-    flight->memory->node_outcomes[i] = step_through_node(flight, queue->links[i], queue->places[i], kind == RGI_LINK_ITEM_NODE);
+    flight->memory->node_outcomes[i] =
+        step_through_node(flight, queue->links[i], queue->places[i], kind == RGI_LINK_ITEM_NODE);
   }
   flight->lengths[kind] = 0;
   return count;
@@ -97,16 +97,14 @@ RGI_INLINE void step_through_clusters(rgi_flight *flight) {
   size_t count = flight->lengths[RGI_LINK_CLUSTER];
   for (size_t i = 0; i < count; i++) {
     const rgi_slot *slot = rgi_slot_at(flight, queue->places[i]);
-#ifdef P2
-    prefetch(flight, RGI_LINK_CLUSTER, i + 6);
-    __builtin_prefetch(&rgi_slot_at(flight, queue->places[i + 6])->probe);
-#endif
-    outcomes[i] = rgi_filter_cluster(rgi_cluster_of(flight, slot, queue->links[i]), &slot->probe.frame);
+    outcomes[i] =
+        rgi_filter_cluster(rgi_cluster_of(flight, slot, queue->links[i]), &slot->probe.frame);
   }
   flight->lengths[RGI_LINK_CLUSTER] = 0;
   for (size_t i = 0; i < count; i += RGI_WIDTH)
-    rgi_pop_unless_candidates(flight, m_first(RGI_MIN(count - i, RGI_WIDTH)), vu_load(queue->links + i),
-                              vu_load(queue->places + i), vu_load(outcomes + i));
+    rgi_pop_unless_candidates(flight, m_first(RGI_MIN(count - i, RGI_WIDTH)),
+                              vu_load(queue->links + i), vu_load(queue->places + i),
+                              vu_load(outcomes + i));
 }
 
 /* Runs the exact test on one candidate each of the last `count` rays that wait for it. */
@@ -212,7 +210,13 @@ RGI_INLINE unsigned ready(const rgi_flight *flight, unsigned kind) {
 
 RGI_INLINE void fly(rgi_flight flight) {
   unsigned used = (unsigned)RGI_MIN(flight.batch->count, RGI_SLOTS);
-  memset(flight.memory->queues, 0, sizeof flight.memory->queues);
+  /* Prefetches and whole vectors read past the queues' ends. */
+  for (rgi_queue *queue = flight.memory->queues; queue < flight.memory->queues + RGI_QUEUES;
+       queue++)
+    for (unsigned i = 0; i < used + RGI_WIDTH; i += RGI_WIDTH) {
+      vu_store(queue->links + i, vu_splat(0));
+      vu_store(queue->places + i, vu_splat(0));
+    }
   for (unsigned i = 0; i < used; i++) {
     rgi_slot *slot = flight.memory->slots + i;
     rgi_open_probe(&slot->probe, flight.accel, flight.batch);
@@ -228,7 +232,8 @@ RGI_INLINE void fly(rgi_flight flight) {
     while ((count = ready(&flight, RGI_CANDIDATES))) test_candidates(&flight, count);
     while ((count = ready(&flight, RGI_LINK_NONE))) replace_ended_rays(&flight, count);
     if (flight.has_items) {
-      pop_all(&flight, flight.memory->node_outcomes, step_through_nodes(&flight, RGI_LINK_ITEM_NODE));
+      pop_all(&flight, flight.memory->node_outcomes,
+              step_through_nodes(&flight, RGI_LINK_ITEM_NODE));
       while ((count = ready(&flight, RGI_LINK_ITEM))) run_items(&flight, count);
     }
     size_t stepped = step_through_nodes(&flight, RGI_LINK_NODE);

@@ -4,7 +4,7 @@
 #include "accel/survey.h"
 #include "accel/wide/node.h"
 
-enum { FEWEST_FOR_ROUNDS = 6 };
+enum { FEWEST_FOR_ROUNDS = 10 };
 
 static void trace(const rg_accel *accel, rgi_batch *batch) {
   if (batch->count < FEWEST_FOR_ROUNDS || batch->query == RGI_FIND_COST ||
