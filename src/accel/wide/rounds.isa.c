@@ -213,7 +213,7 @@ RGI_INLINE void fly(rgi_flight flight) {
   /* Prefetches and whole vectors read past the queues' ends. */
   for (rgi_queue *queue = flight.memory->queues; queue < flight.memory->queues + RGI_QUEUES;
        queue++)
-    for (unsigned i = 0; i < used + RGI_WIDTH; i += RGI_WIDTH) {
+    for (unsigned i = 0; i < used + RGI_MAX(AHEAD, RGI_WIDTH); i += RGI_WIDTH) {
       vu_store(queue->links + i, vu_splat(0));
       vu_store(queue->places + i, vu_splat(0));
     }
