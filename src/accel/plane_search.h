@@ -9,7 +9,10 @@ RGI_INLINE double rgi_split_cost(double area, double below_area, double below_co
                                  double above_area, double above_count) {
   const double node_cost = 2, empty_side_discount = 0.8;
   double tests = below_area * below_count + above_area * above_count;
-  return node_cost * area + tests * (below_count * above_count > 0 ? 1 : empty_side_discount);
+  /* Shaving off a sliver earns no discount, or that would go on until the depth ran out. */
+  bool frees_space =
+      (below_count * above_count == 0) & (tests < 0.9 * area * (below_count + above_count));
+  return node_cost * area + tests * (frees_space ? empty_side_discount : 1);
 }
 
 typedef struct {

@@ -11,7 +11,8 @@
 
 /* The most references in a structure of so many triangles. */
 RGI_INLINE double rgi_reference_budget(size_t triangles) {
-  return fmax(fmin(32.0 * (double)triangles + 0x1p16, 0x1p28), (double)triangles);
+  double count = (double)triangles;
+  return fmin(fmin(32 * count + 0x1p16, 8 * count + 0x1p22), (double)RG_MAX_PRIMITIVES);
 }
 
 /* rgi_gather_references, with boxes relative to the centre and the root's cell around them.

@@ -1,5 +1,5 @@
 /* The layout that the classic structures share: a header, the nodes, and then the leaves.
- * A leaf is a run of clusters of its own, or a list of item numbers. */
+ * A leaf is a run of clusters, or a list of item numbers. */
 #pragma once
 
 #include "accel/survey.h"

@@ -75,19 +75,12 @@ bool rgi_reserve_references(rgi_builder *builder, size_t count) {
                  (builder->reference_count + count) * sizeof(rgi_reference));
 }
 
-rgi_link rgi_add_leaf(rgi_builder *builder, const rgi_region *region) {
+static rgi_link pack_leaf(rgi_builder *builder, const uint32_t *primitives, size_t count) {
   const rgi_tree_job *job = builder->job;
-  size_t count = region->count, padded = (count + 3) & ~(size_t)3;
-  uint32_t *primitives = room_in(builder, &builder->primitives, padded * sizeof(uint32_t));
-  if (!primitives) return (rgi_link){0};
-  const rgi_reference *references = rgi_references_of(builder, region);
-  memset(primitives + padded - 4, 0, 4 * sizeof(uint32_t));
-  for (size_t i = 0; i < count; i++) primitives[i] = rgi_primitive_of(references + i);
-
   rgi_link link = rgi_tree_link(builder->leaves.used, 0, 0);
   link.count = (uint32_t)count;
   if (job->source->boxes) {
-    append(builder, &builder->leaves, primitives, padded * sizeof(uint32_t));
+    append(builder, &builder->leaves, primitives, (count + 3) / 4 * RGI_TREE_UNIT);
     return link;
   }
   for (size_t done = 0; done < count;) {
@@ -98,6 +91,28 @@ rgi_link rgi_add_leaf(rgi_builder *builder, const rgi_region *region) {
     done += cluster->triangle_count;
   }
   return link;
+}
+
+rgi_link rgi_add_leaf(rgi_builder *builder, const rgi_region *region) {
+  size_t count = region->count;
+  uint32_t *primitives = room_in(builder, &builder->primitives, (count + 4) * sizeof(uint32_t));
+  if (!primitives) return (rgi_link){0};
+  const rgi_reference *references = rgi_references_of(builder, region);
+  uint32_t hash = 0;
+  for (size_t i = 0; i < count; i++) {
+    primitives[i] = rgi_primitive_of(references + i);
+    hash = (hash + primitives[i]) * 0x9e3779b1U;
+  }
+  memset(primitives + count, 0, 4 * sizeof(uint32_t));
+  if (count > 4) return pack_leaf(builder, primitives, count);
+
+  rgi_recent_leaf *recent = builder->recent + (hash >> 16) % RGI_RECENT_LEAVES;
+  if (recent->link.count != count ||
+      memcmp(recent->primitives, primitives, sizeof recent->primitives) != 0) {
+    memcpy(recent->primitives, primitives, sizeof recent->primitives);
+    recent->link = pack_leaf(builder, primitives, count);
+  }
+  return recent->link;
 }
 
 size_t rgi_add_node(rgi_builder *builder, const void *node, size_t bytes) {
@@ -172,6 +187,7 @@ static void build_piece(void *context, size_t item, unsigned worker) {
   rgi_builder builder = work->builders[worker];
   if (builder.failed) return;
   builder.piece = own;
+  memset(builder.recent, 0, sizeof builder.recent);
   builder.references = own->references;
   builder.reference_count = own->region->count;
   own->references = (rgi_block){0};

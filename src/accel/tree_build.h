@@ -45,6 +45,13 @@ typedef struct {
   size_t used;
 } rgi_buffer;
 
+/* Small leaves are remembered for a while, so that the cells along a large triangle share one. */
+typedef struct {
+  uint32_t primitives[4];
+  rgi_link link;
+} rgi_recent_leaf;
+#define RGI_RECENT_LEAVES 64
+
 /* One thread's work on one piece of the tree. After a failed allocation every call below does
  * nothing, so `divide` need only check the pointers that it gets. */
 struct rgi_builder {
@@ -53,6 +60,7 @@ struct rgi_builder {
   size_t reference_count; /* what lies beyond is free for the lists of children */
   rgi_buffer nodes, leaves, link_offsets, primitives;
   struct rgi_piece *piece;
+  rgi_recent_leaf recent[RGI_RECENT_LEAVES];
   bool failed;
 };
 

@@ -1,5 +1,7 @@
 #include "geom/polytope.h"
 
+#include "geom/vector.h"
+
 enum { NONE = UINT8_MAX };
 
 void rgi_polytope_of_box(rgi_box box, rgi_polytope *polytope) {
@@ -103,20 +105,13 @@ bool rgi_cut_polytope(const rgi_polytope *polytope, rgi_face face, rgi_polytope 
 /* A face's area is half the sum of from x to around it, along its normal. */
 double rgi_polytope_half_area(const rgi_polytope *polytope, double *last_face) {
   double all = 0, last = 0;
+  vec3 base = vec_of(polytope->corners[0]);
   for (const rgi_edge *edge = polytope->edges; edge < polytope->edges + polytope->edge_count;
        edge++) {
-    double a[3], b[3], left = 0, right = 0;
-    RGI_UNROLL
-    for (int k = 0; k < 3; k++) {
-      a[k] = polytope->corners[edge->from][k] - polytope->corners[0][k];
-      b[k] = polytope->corners[edge->to][k] - polytope->corners[0][k];
-    }
-    RGI_UNROLL
-    for (int k = 0; k < 3; k++) {
-      double cross = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
-      left += cross * polytope->faces[edge->left].plane.normal[k];
-      right -= cross * polytope->faces[edge->right].plane.normal[k];
-    }
+    vec3 cross = vec_cross(vec_sub(vec_of(polytope->corners[edge->from]), base),
+                           vec_sub(vec_of(polytope->corners[edge->to]), base));
+    double left = vec_dot(cross, vec_of_floats(polytope->faces[edge->left].plane.normal));
+    double right = -vec_dot(cross, vec_of_floats(polytope->faces[edge->right].plane.normal));
     all += left + right;
     /* A cut's new face is on the right of all its edges. */
     last += right * (edge->right == polytope->face_count - 1);

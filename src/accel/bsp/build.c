@@ -48,8 +48,9 @@ static void split_triangle(const rgi_builder *builder, rgi_reference whole,
   }
 }
 
-static void split(rgi_builder *builder, const rgi_bsp_region *parent, rgi_face face,
-                  rgi_region halves[2]) {
+/* Not inlined, to keep its polygons out of the recursion's frames. */
+static RGI_NOINLINE void split(rgi_builder *builder, const rgi_bsp_region *parent, rgi_face face,
+                               rgi_region halves[2]) {
   if (!rgi_open_halves(builder, &parent->region, halves, halves + 1)) return;
   const rgi_reference *references = rgi_references_of(builder, &parent->region);
   for (size_t i = 0; i < parent->region.count; i++) {

@@ -3,6 +3,7 @@
  * polytopes that a plane would leave. */
 #include "accel/bsp/bsp.h"
 #include "accel/plane_search.h"
+#include "geom/vector.h"
 
 enum { PLANES_A_TRIANGLE = 5, LEAST_SAMPLE = 32 };
 
@@ -14,22 +15,15 @@ typedef struct {
   } rows[RGI_MAX_CANDIDATES / 4];
 } candidates;
 
-static void cross(const double a[3], const double b[3], double product[3]) {
-  for (int k = 0; k < 3; k++)
-    product[k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
-}
-
-static void suggest(candidates *list, unsigned most, const double normal[3], const double point[3],
-                    double shift) {
-  double length = sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+static void suggest(candidates *list, unsigned most, vec3 normal, vec3 point, double shift) {
+  double length = vec_length(normal);
   if (list->count == most || !(length > 0x1p-500)) return;
   unsigned row = list->count / 4, lane = list->count++ % 4;
   if (!lane) memset(list->rows + row, 0, sizeof *list->rows);
-  for (int k = 0; k < 3; k++) {
-    list->rows[row].normal[k][lane] = (float)(normal[k] / length);
-    shift += list->rows[row].normal[k][lane] * point[k];
-  }
-  list->rows[row].offset[lane] = (float)shift;
+  normal = vec_scale(normal, 1 / length);
+  const float rounded[3] = {(float)normal.x, (float)normal.y, (float)normal.z};
+  for (int k = 0; k < 3; k++) list->rows[row].normal[k][lane] = rounded[k];
+  list->rows[row].offset[lane] = (float)(vec_dot(vec_of_floats(rounded), point) + shift);
 }
 
 /* The largest triangle in each stretch of the list speaks for it: walls matter more than trim. */
@@ -48,17 +42,13 @@ static void gather_candidates(const rgi_builder *builder, const rgi_region *regi
     }
     rgi_polygon triangle;
     rgi_load_polygon(builder->job, references + largest, &triangle);
-    double edges[3][3], normal[3], upright[3];
-    for (int k = 0; k < 9; k++)
-      edges[k / 3][k % 3] =
-          triangle.corners[(k / 3 + 1) % 3][k % 3] - triangle.corners[k / 3][k % 3];
-    cross(edges[0], edges[1], normal);
-    suggest(list, most, normal, triangle.corners[0], 4 * tolerance);
-    suggest(list, most, normal, triangle.corners[0], -4 * tolerance);
-    for (int edge = 0; edge < 3; edge++) {
-      cross(edges[edge], normal, upright);
-      suggest(list, most, upright, triangle.corners[edge], 0);
-    }
+    vec3 corners[3], edges[3];
+    for (int k = 0; k < 3; k++) corners[k] = vec_of(triangle.corners[k]);
+    for (int k = 0; k < 3; k++) edges[k] = vec_sub(corners[(k + 1) % 3], corners[k]);
+    vec3 normal = vec_cross(edges[0], edges[1]);
+    suggest(list, most, normal, corners[0], 4 * tolerance);
+    suggest(list, most, normal, corners[0], -4 * tolerance);
+    for (int k = 0; k < 3; k++) suggest(list, most, vec_cross(edges[k], normal), corners[k], 0);
   }
 }
 
@@ -90,8 +80,7 @@ typedef struct {
 
 static void compete(contest *best, rgi_plane plane, double below_count, double above_count) {
   /* The parts' areas add up to more than the whole's. */
-  if (rgi_split_cost(best->area, best->area, RGI_MIN(below_count, above_count), 0, 1) >= best->cost)
-    return;
+  if (best->area * RGI_MIN(below_count, above_count) >= best->cost) return;
   rgi_polytope below;
   if (!rgi_cut_polytope(best->cell, (rgi_face){plane, 0}, &below)) return;
   double shared, below_area = rgi_polytope_half_area(&below, &shared);

@@ -101,10 +101,11 @@ static void index_cells(rg_accel *accel, rgi_grid *grid) {
   rgi_occupied_cell *cells = (rgi_occupied_cell *)((char *)accel->tree.data + accel->root);
   size_t count = occupied_count(accel);
   grid->everything = rgi_tree_link(accel->clusters_begin, 0, 0);
-  for (size_t i = 0; i < count; i++) {
+  for (const rgi_cluster *cluster = rgi_cluster_at(accel, accel->clusters_begin);
+       cluster < rgi_cluster_at(accel, accel->clusters_end); cluster = rgi_next_cluster(cluster))
+    grid->everything.count += cluster->triangle_count;
+  for (size_t i = 0; i < count; i++)
     grid->groups[cells[i].number / 32].occupied |= 1U << cells[i].number % 32;
-    grid->everything.count += cells[i].leaf.count;
-  }
   uint32_t before = 0;
   for (size_t i = 0; 32 * i < cell_count(grid); i++) {
     grid->groups[i].occupied_before = before;

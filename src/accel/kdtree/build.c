@@ -6,6 +6,18 @@
 #include "accel/space_split.h"
 
 /* These return the axis, or -1 for a leaf. */
+static int plane_at_midpoint(const rgi_region *region, float *plane) {
+  quad size = region->cell.hi - region->cell.lo, middle = region->cell.lo + size / 2;
+  for (unsigned turn = region->depth; turn < region->depth + 3; turn++) {
+    int axis = (int)(turn % 3);
+    *plane = middle[axis];
+    /* Halving a flat cell would only double its references. */
+    bool is_flat = size[axis] < q_largest(size)[0] / 16;
+    if (!is_flat && *plane > region->cell.lo[axis] && *plane < region->cell.hi[axis]) return axis;
+  }
+  return -1;
+}
+
 static int plane_by_cost(const rgi_builder *builder, const rgi_region *region, float *plane) {
   const rgi_reference *references = rgi_references_of(builder, region);
   rgi_axis_plane best[3];
@@ -14,19 +26,10 @@ static int plane_by_cost(const rgi_builder *builder, const rgi_region *region, f
   int axis = best[1].cost < best[0].cost;
   if (best[2].cost < best[axis].cost) axis = 2;
   *plane = best[axis].plane;
-  return best[axis].cost < rgi_half_area(region->cell) * (double)region->count ? axis : -1;
-}
-
-static int plane_at_midpoint(const rgi_region *region, float *plane) {
-  quad size = region->cell.hi - region->cell.lo, middle = region->cell.lo + size / 2;
-  for (unsigned turn = region->depth; turn < region->depth + 3; turn++) {
-    int axis = (int)(turn % 3);
-    *plane = middle[axis];
-    /* Halving a flat cell would only double its references. */
-    bool is_flat = size[axis] < q_largest(size)[0] * 0x1p-16f;
-    if (!is_flat && *plane > region->cell.lo[axis] && *plane < region->cell.hi[axis]) return axis;
-  }
-  return -1;
+  if (best[axis].cost < rgi_half_area(region->cell) * (double)region->count) return axis;
+  /* Costs see only boxes. Those of long diagonal triangles come apart once they are clipped. */
+  bool worth_a_try = region->count >= 256 && region->allowance >= 8;
+  return worth_a_try ? plane_at_midpoint(region, plane) : -1;
 }
 
 static rgi_link divide(rgi_builder *builder, rgi_region *region) {
