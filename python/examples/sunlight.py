@@ -20,7 +20,7 @@ town = raygrove.Scene.from_instances(block(), transforms)
 
 # The study's points are those that a camera sees, so the result is a picture.
 origins, directions = raygrove.camera_rays(
-    (800, 440), eye=(280, 230, 390), look_at=(92, -16, 95), fov=28
+    (800, 440), eye=(280, 230, 390), look_at=(92, -14, 95), fov=32
 )
 hits = town.intersect(origins, directions)
 surfaces = town.surfaces(origins, directions, hits)

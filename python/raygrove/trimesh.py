@@ -17,6 +17,9 @@ __all__ = ["RayMeshIntersector"]
 _Indices = NDArray[np.int64]
 _Doubles = NDArray[np.float64]
 
+# Along no edge or face that a model is likely to have.
+_ASKEW = np.sqrt([2.0, 3.0, 5.0])
+
 
 class _Snapshot:
     """What is derived from one state of the mesh."""
@@ -131,8 +134,20 @@ class RayMeshIntersector:
         return locations, rays, faces
 
     def contains_points(self, points: ArrayLike) -> NDArray[np.bool_]:
-        """Whether each of the points, of shape (n, 3), is inside the mesh."""
-        return self.scene.contains(_vectors(points, "points"))
+        """Whether each of the points, of shape (n, 3), is inside the mesh.
+
+        As in trimesh, and unlike in `Scene.contains`, what lies within two shells is outside,
+        whichever way they face.
+        """
+        points = _vectors(points, "points")
+        inside = self.scene.contains(points)
+        doubtful = np.flatnonzero(inside)
+        doubtful = doubtful[self.scene.count(points.take(doubtful, axis=0), _ASKEW) % 2 == 0]
+        for direction in (_ASKEW, -_ASKEW) if len(doubtful) else ():
+            rays = self.intersects_id(points[doubtful], direction)[1]
+            doubtful = doubtful[np.bincount(rays, minlength=len(doubtful)) % 2 == 0]
+        inside[doubtful] = False
+        return inside
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_snapshot": None}

@@ -73,7 +73,10 @@ def test_wrong_arguments_are_named(arguments, message):
         raygrove.render(**arguments)
 
 
-def test_skipped_triangles_are_reported(tmp_path):
+def test_what_is_left_out_is_reported(tmp_path):
+    (tmp_path / "bare.obj").write_text("mtllib lost.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    with pytest.warns(RuntimeWarning, match=r"lost\.mtl"):
+        raygrove.render(tmp_path / "bare.obj", (4, 4), 1)
     (tmp_path / "far.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1e30 0 0\nf 1 2 3\nf 2 3 4\n")
     with pytest.warns(RuntimeWarning, match="skipped 1 "):
         raygrove.render(tmp_path / "far.obj", (4, 4), 1)

@@ -193,6 +193,3 @@ def test_file_errors_name_the_file(cube, tmp_path):
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(ValueError, match=r"cut\.grove"):
         raygrove.load(path)
-    (tmp_path / "points.obj").write_text("v 0 0 0\n")
-    with pytest.warns(RuntimeWarning, match=r"points\.obj"):
-        assert raygrove.load(tmp_path / "points.obj").primitives == 0

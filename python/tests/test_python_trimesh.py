@@ -93,8 +93,10 @@ def test_many_layers_and_max_hits(sheets):
 def test_contains(torus, box, few_rays):
     hollow = box + trimesh.creation.box(bounds=[[0.5] * 3, [1.5] * 3])
     inverted = trimesh.Trimesh(torus.vertices, torus.faces[:, ::-1])
+    doubled = trimesh.Trimesh(torus.vertices, np.tile(torus.faces, (2, 1)), process=False)
+    uneven = trimesh.Trimesh(torus.vertices, np.sort(torus.faces), process=False)
     points = few_rays[0] * (1, 1, 0.3) + (0, 0, 0.3)
-    for mesh in torus, inverted, hollow:
+    for mesh in torus, inverted, hollow, doubled, uneven:
         expected = with_ray(mesh, Theirs).contains(points)
         assert expected.any()
         assert_array_equal(with_ray(mesh).contains(points), expected, strict=True)
