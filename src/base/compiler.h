@@ -1,9 +1,15 @@
 /* Hints for GCC and Clang. */
 #pragma once
 
+/* With a sanitizer's checks in every copy, inlined kernels take six times as long to compile. */
+#ifdef RGI_SANITIZED
+#define RGI_INLINE static inline __attribute__((unused))
+#define RGI_UNROLL
+#else
 #define RGI_INLINE static inline __attribute__((always_inline))
-#define RGI_NOINLINE __attribute__((noinline))
 #define RGI_UNROLL _Pragma("GCC unroll 16")
+#endif
+#define RGI_NOINLINE __attribute__((noinline))
 #define RGI_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 #define RGI_PASTE_TOKENS(a, b) a##_##b
