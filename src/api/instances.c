@@ -1,8 +1,8 @@
 /* Building the top level over instances. */
 #include "accel/item.h"
 #include "api/handle.h"
-#include "api/origin.h"
 #include "base/float_mode.h"
+#include "base/origin.h"
 #include "geom/slabs.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #include "api/items.h"
 
 #include "api/handle.h"
-#include "api/origin.h"
 #include "base/float_mode.h"
+#include "base/origin.h"
 
 rg_status rgi_build_sphere_tree(rg_accel *accel, const rg_build_options *options) {
   size_t count = accel->primitives;

@@ -1,8 +1,8 @@
 #include "api/mesh.h"
 
 #include "api/handle.h"
-#include "api/origin.h"
 #include "base/float_mode.h"
+#include "base/origin.h"
 
 enum { INDICES_A_JOB = 3 << 18 };
 

@@ -1,4 +1,5 @@
 /* From a scene to one structure, and from its hits back to the scene. */
+#include "base/origin.h"
 #include "io/scene.h"
 #include "io/transform.h"
 
@@ -49,6 +50,38 @@ static rg_status build_mesh(const rg_scene_mesh *mesh, const rg_build_options *o
   return rg_build(&input, options, accel);
 }
 
+/* The same, for a mesh that may be used up. A large soup's doubles would be a third of a build's
+ * peak memory. Where the library would only round them to floats, that happens here, in place. */
+static rg_status build_and_free_mesh(rg_scene_mesh *mesh, const rg_build_options *options,
+                                     rg_accel **accel) {
+  double origin[3];
+  rgi_choose_origin(mesh->vertices, mesh->vertex_count, sizeof origin, origin);
+  rg_mesh input = {.vertex_count = mesh->vertex_count, .triangle_count = mesh->triangle_count};
+  if (origin[0] == 0 && origin[1] == 0 && origin[2] == 0) {
+    rgi_array narrowed = {mesh->vertices, .count = 3 * mesh->vertex_count};
+    for (size_t i = 0; i < narrowed.count; i++)
+      memcpy((float *)narrowed.items + i, &(float){(float)mesh->vertices[i]}, sizeof(float));
+    mesh->vertices = rgi_array_take(&narrowed, sizeof(float));
+    input.vertices = (const float *)mesh->vertices;
+  } else {
+    input.vertices_f64 = mesh->vertices;
+  }
+  size_t in_order = 0;
+  while (in_order < 3 * mesh->triangle_count && mesh->indices[in_order] == in_order) in_order++;
+  if (in_order == 3 * mesh->triangle_count) {
+    free(mesh->indices);
+    mesh->indices = NULL;
+  }
+  input.indices = mesh->indices;
+  rg_status status = rg_build(&input, options, accel);
+  rgi_mesh_free(mesh);
+  return status;
+}
+
+static bool is_one_plain_mesh(const rg_scene *scene) {
+  return scene->instance_count == 1 && is_identity(scene->instances);
+}
+
 /* Appends the instance's world-space triangles to `flat`, which has the room. */
 static span flatten_instance(const rg_scene *scene, const rg_scene_instance *instance,
                              rg_scene_mesh *flat) {
@@ -70,7 +103,7 @@ static span flatten_instance(const rg_scene *scene, const rg_scene_instance *ins
 
 static rg_status build_flat(const rg_scene *scene, const rg_build_options *options, span *spans,
                             rg_accel **accel) {
-  if (scene->instance_count == 1 && is_identity(scene->instances))
+  if (is_one_plain_mesh(scene))
     return build_mesh(&scene->meshes[scene->instances->mesh], options, accel);
   size_t triangles = rg_scene_triangle_count(scene), vertices = 0;
   for (size_t i = 0; i < scene->instance_count; i++)
@@ -84,7 +117,7 @@ static rg_status build_flat(const rg_scene *scene, const rg_build_options *optio
   rg_status status = flat.vertices && flat.indices ? RG_OK : RG_ERROR_MEMORY;
   for (size_t i = 0; i < scene->instance_count && !status; i++)
     spans[i] = flatten_instance(scene, &scene->instances[i], &flat);
-  if (!status) status = build_mesh(&flat, options, accel);
+  if (!status) status = build_and_free_mesh(&flat, options, accel);
   rgi_mesh_free(&flat);
   return status;
 }
@@ -166,6 +199,16 @@ rg_status rg_scene_build(const rg_scene *scene, rg_layout layout, const rg_build
     status = build_flat(scene, options, spans, &built->accel);
   }
   if (status) rg_scene_accel_free(built);
+  return status;
+}
+
+rg_status rgi_scene_use_up(rg_scene *scene, const rg_build_options *options, rg_accel **accel) {
+  if (is_one_plain_mesh(scene) && !scene->sphere_count)
+    return build_and_free_mesh(&scene->meshes[scene->instances->mesh], options, accel);
+  rg_scene_accel built;
+  rg_status status = rg_scene_build(scene, RG_LAYOUT_AUTO, options, &built);
+  *accel = built.accel;
+  free(built.spans);
   return status;
 }
 

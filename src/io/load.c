@@ -129,15 +129,12 @@ rg_status rg_load_geometry(const char *const *paths, size_t path_count,
   if (path_count == 1 && rgi_has_extension(paths[0], ".grove"))
     return rg_load_with(paths[0], options, accel);
   rg_scene scene = {0};
-  rg_scene_accel built = {0};
+  *accel = NULL;
   rg_status status = RG_OK;
   for (size_t i = 0; i < path_count && !status; i++)
     status = rg_scene_load(&scene, paths[i], &(rg_load_options){.geometry_only = true});
   for (size_t i = 0; warn && i < scene.warning_count; i++) warn(user, scene.warnings[i]);
-  if (!status) status = rg_scene_build(&scene, RG_LAYOUT_AUTO, options, &built);
-  *accel = built.accel;
-  built.accel = NULL;
-  rg_scene_accel_free(&built);
+  if (!status) status = rgi_scene_use_up(&scene, options, accel);
   rg_scene_free(&scene);
   return status;
 }

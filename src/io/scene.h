@@ -27,5 +27,8 @@ rg_status rgi_scene_adopt_placed_mesh(rg_scene *scene, rg_scene_mesh *mesh);
 
 rg_status rgi_scene_add_warning(rg_scene *scene, const char *text);
 
+/* As rg_scene_build in RG_LAYOUT_AUTO, in less memory: afterwards the scene can only be freed. */
+rg_status rgi_scene_use_up(rg_scene *scene, const rg_build_options *options, rg_accel **accel);
+
 /* Drops what was added since `earlier` was copied from the scene. */
 void rgi_scene_roll_back(rg_scene *scene, const rg_scene *earlier);

@@ -103,6 +103,29 @@ static void files_combine_and_keep_map_coordinates(void **state) {
   rg_free(accel);
 }
 
+static void loading_only_to_query_gives_the_same_structure(void **state) {
+  (void)state;
+  static const char *const files[] = {
+      "v .1 .2 .3\nv 1.1 0 0\nv 0 1.7 0\nv 2 2 -.9\nf 1 2 3\nf 2 4 3",
+      "v .1 .2 .3\nv 1.1 0 0\nv 0 1.7 0\nf 1 2 3",
+      "v .1 .2 900.3\nv 1.1 0 900\nv 0 1.7 900.1\nf 1 2 3"};
+  for (size_t i = 0; i < COUNT_OF(files); i++) {
+    const char *path = write_text("same.obj", files[i]);
+    rg_scene scene = load(path);
+    rg_scene_accel built;
+    rg_accel *accel;
+    double corners[2][18] = {{0}};
+    assert_ok(rg_scene_build(&scene, RG_LAYOUT_AUTO, NULL, &built));
+    assert_ok(rg_load_geometry(&path, 1, NULL, NULL, NULL, &accel));
+    assert_ok(rg_get_triangles(built.accel, corners[0]));
+    assert_ok(rg_get_triangles(accel, corners[1]));
+    assert_memory_equal(corners[0], corners[1], sizeof corners[0]);
+    rg_free(accel);
+    rg_scene_accel_free(&built);
+    rg_scene_free(&scene);
+  }
+}
+
 static void a_failed_call_leaves_the_scene_as_it_was(void **state) {
   (void)state;
   rg_scene scene = squares_and_sphere(true);
@@ -119,10 +142,12 @@ static void a_failed_call_leaves_the_scene_as_it_was(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(hits_lead_back_in_every_layout_and_method),
-                                     cmocka_unit_test(many_copies_are_instanced),
-                                     cmocka_unit_test(a_grove_file_gives_its_scene_back),
-                                     cmocka_unit_test(files_combine_and_keep_map_coordinates),
-                                     cmocka_unit_test(a_failed_call_leaves_the_scene_as_it_was)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(hits_lead_back_in_every_layout_and_method),
+      cmocka_unit_test(many_copies_are_instanced),
+      cmocka_unit_test(a_grove_file_gives_its_scene_back),
+      cmocka_unit_test(files_combine_and_keep_map_coordinates),
+      cmocka_unit_test(loading_only_to_query_gives_the_same_structure),
+      cmocka_unit_test(a_failed_call_leaves_the_scene_as_it_was)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
