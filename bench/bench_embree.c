@@ -1,6 +1,7 @@
 /* raygrove against Embree 4, on one thread, through both public APIs. */
 #include "embree/rows.h"
 #include "support/embree.h"
+#include "support/scene_files.h"
 
 #include <raygrove_scene.h>
 
@@ -123,29 +124,13 @@ static void look_up_camera(bench_scene *scene, const char *path) {
   (void)fclose(file);
 }
 
-static void read_scene(bench_scene *scene, const char *path) {
-  rg_scene file = {0};
-  require_ok(rg_scene_load(&file, path, &(rg_load_options){.geometry_only = true}));
-  *scene = (bench_scene){0};
-  for (size_t i = 0; i < file.instance_count; i++) {
-    const rg_scene_mesh *mesh = file.meshes + file.instances[i].mesh;
-    test_mesh part = {.indices = mesh->indices, .triangle_count = mesh->triangle_count};
-    for (const double *v = mesh->vertices; part.vertex_count < mesh->vertex_count; v += 3)
-      mesh_add_vertex(&part, (float)v[0], (float)v[1], (float)v[2]);
-    mesh_add_mesh(&scene->mesh, &part, *file.instances[i].transform);
-    free(part.vertices);
-  }
-  rg_scene_free(&file);
-  scene->subject_triangles = scene->mesh.triangle_count;
-  if (!scene->subject_triangles) refuse("no triangles", path);
-  frame_scene(scene);
-  if (settings.cameras) look_up_camera(scene, path);
-}
-
 /* Returns whether the two libraries agree. */
 static bool measure_scene(RTCDevice device, const char *name) {
   bench_scene scene;
-  if (!generate_scene(&scene, name)) read_scene(&scene, name);
+  if (!generate_scene(&scene, name)) {
+    read_scene(&scene, name);
+    if (settings.cameras) look_up_camera(&scene, name);
+  }
   for (size_t i = 0; i < CHANGES; i++) {
     if (!settings.changed[i]) continue;
     if (scene.instances) refuse("a scene with instances cannot be changed", name);

@@ -200,7 +200,8 @@ RG_API rg_status rg_update_instances(rg_accel *accel, const rg_instance *instanc
 
 /* Moves the vertices of a triangle structure. `mesh` has the triangle count that it was built with.
  * RG_BVH keeps its tree, so queries slow down as the shape departs from the first; other methods
- * rebuild. Of `options`, here and above, only threads and tasks are read. */
+ * rebuild. Null masks keep the old ones. After RG_ERROR_MEMORY `accel` is safe to use, but may be
+ * partly moved. Of `options`, here and above, only threads and tasks are read. */
 RG_API rg_status rg_refit(rg_accel *accel, const rg_mesh *mesh, const rg_build_options *options);
 
 /* Writes a .grove file whole or not at all. Custom primitives cannot be saved. */
@@ -323,7 +324,7 @@ typedef struct rg_primitive_id {
   uint32_t primitive, instance;
 } rg_primitive_id;
 
-/* The triangles that touch each region. Region i gets its lowest ones, in order, at
+/* The triangles or balls that touch each solid region. Region i gets its lowest ones, in order, at
  * found[i * max_found], padded with RG_MISS, and the number of all in counts[i]. */
 RG_API rg_status rg_overlap_boxes(const rg_accel *accel, const rg_box_f64 *boxes,
                                   rg_primitive_id *found, uint32_t max_found, uint32_t *counts,

@@ -76,10 +76,7 @@ rg_status rgi_take_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_opt
   if (status == RG_OK && mesh->masks && !accel->masks.data)
     status = rgi_allocate(allocator, mesh->triangle_count * sizeof(uint32_t), &accel->masks);
   if (status != RG_OK) return status;
-  if (mesh->masks && accel->masks.data)
-    memcpy(accel->masks.data, mesh->masks, accel->masks.bytes);
-  else
-    rgi_release(allocator, &accel->masks);
+  if (mesh->masks && accel->masks.data) memcpy(accel->masks.data, mesh->masks, accel->masks.bytes);
 
   *source = (rgi_source){.count = (uint32_t)mesh->triangle_count,
                          .vertices = (const char *)mesh->vertices,

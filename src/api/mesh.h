@@ -3,7 +3,7 @@
 
 #include "accel/accel.h"
 
-/* Checks the mesh, gives `accel` its masks and origin, and describes it relative to that origin.
- * On failure `accel` is unchanged. The caller releases `converted` in any case. */
+/* Checks the mesh, gives `accel` its origin and any masks, and describes it relative to that
+ * origin. On failure `accel` is unchanged. The caller releases `converted` in any case. */
 rg_status rgi_take_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_options *options,
                         rgi_source *source, rgi_block *converted);
