@@ -6,18 +6,15 @@
  * rearmost origin. */
 #pragma once
 
-#include "accel/probe.h"
+#include "accel/wide/lane_probes.h"
 #include "accel/wide/node_test.h"
-#include "accel/wide/ray_lanes.h"
 
 enum { RGI_BEAM_VECTORS = 2, RGI_BEAM_RAYS = RGI_BEAM_VECTORS * RGI_WIDTH };
 
 typedef struct {
-  vfloat origin[3], direction[3], shear[2]; /* as in rgi_frame: neither moved nor mirrored */
-  vfloat sideways[2];                       /* where the ray passes the first one's origin */
-  vfloat start_depth, tmin;
-  vfloat t, u, v; /* as in rgi_probe */
-  vuint primitive;
+  rgi_lane_probes probes; /* neither moved nor mirrored */
+  vfloat sideways[2];     /* where the ray passes the first one's origin */
+  vfloat start_depth;
 } rgi_beam_rays;
 
 typedef struct {
@@ -44,23 +41,11 @@ RGI_INLINE bool rgi_load_beam(rgi_beam *beam, const rg_ray *given) {
   RGI_UNROLL
   for (size_t k = 0; k < RGI_BEAM_VECTORS; k++) {
     rgi_ray_lanes loaded = rgi_load_rays(given + k * RGI_WIDTH, RGI_WIDTH);
-    rgi_frame_lanes frames = rgi_frame_lanes_of(&loaded);
-    vuint kinds = rgi_octant_lanes(loaded.direction) | frames.axis[2] << 3;
+    rgi_start_lanes(&beam->rays[k].probes, &loaded);
+    vuint kinds = rgi_octant_lanes(loaded.direction) | beam->rays[k].probes.frames.axis[2] << 3;
     if (k == 0) kind = kinds[0];
     vmask fit = m_and(rgi_valid_lanes(&loaded), v_less_equal(v_splat(0), loaded.origin[3]));
     if (m_bits(m_and(fit, vu_equal(kinds, vu_splat(kind)))) != RGI_ALL_LANES) return false;
-    rgi_beam_rays *rays = beam->rays + k;
-    RGI_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-      rays->origin[axis] = frames.origin[axis];
-      rays->direction[axis] = frames.direction[axis];
-    }
-    rays->shear[0] = frames.shear[0];
-    rays->shear[1] = frames.shear[1];
-    rays->tmin = loaded.origin[3];
-    rays->t = v_min(loaded.direction[3], v_splat(FLT_MAX));
-    rays->u = rays->v = v_splat(0);
-    rays->primitive = vu_splat(RG_MISS);
   }
   static const iquad rotations[3] = {{1, 2, 0, 0}, {2, 0, 1, 1}, {0, 1, 2, 2}};
   iquad axis = beam->axis = rotations[kind >> 3];
@@ -75,7 +60,7 @@ RGI_INLINE bool rgi_load_beam(rgi_beam *beam, const rg_ray *given) {
 
 /* The depth beyond which a ray needs nothing; negative once it needs nothing at all. */
 RGI_INLINE vfloat rgi_needed_depths(const rgi_beam_rays *rays) {
-  return v_madd(rays->t, v_abs(rays->direction[2]), rays->start_depth);
+  return v_madd(rays->probes.t, v_abs(rays->probes.frames.direction[2]), rays->start_depth);
 }
 
 RGI_INLINE void rgi_update_farthest(rgi_beam *beam) {
@@ -111,16 +96,18 @@ RGI_INLINE bool rgi_bound_beam(rgi_beam *beam, const rg_accel *accel) {
   for (int k = 0; k < RGI_BEAM_VECTORS; k++) {
     rgi_beam_rays *rays = beam->rays + k;
     RGI_UNROLL
-    for (int axis = 0; axis < 3; axis++) moved[k][axis] = rays->origin[axis] - anchor[axis];
+    for (int axis = 0; axis < 3; axis++)
+      moved[k][axis] = rays->probes.frames.origin[axis] - anchor[axis];
     RGI_UNROLL
     for (int i = 0; i < 2; i++)
-      rays->sideways[i] = v_nmadd(moved[k][2], rays->shear[i], moved[k][i]);
+      rays->sideways[i] = v_nmadd(moved[k][2], rays->probes.frames.shear[i], moved[k][i]);
     RGI_UNROLL
     for (int axis = 0; axis < 3; axis++) moved[k][axis] *= mirror[axis];
     rear = v_min(rear, moved[k][2]);
-    reach = v_max(reach, v_madd(rays->t, v_abs(rays->direction[2]), moved[k][2]));
+    reach =
+        v_max(reach, v_madd(rays->probes.t, v_abs(rays->probes.frames.direction[2]), moved[k][2]));
     spreads = v_max(spreads, rgi_largest_lanes(moved[k]));
-    longest = v_max(longest, v_abs(rays->direction[2]));
+    longest = v_max(longest, v_abs(rays->probes.frames.direction[2]));
   }
   quad ends = v_least_of_each(rear, -reach, -spreads, -longest);
   float back = ends[0], spread = beam->spread = -ends[2];
@@ -136,7 +123,7 @@ RGI_INLINE bool rgi_bound_beam(rgi_beam *beam, const rg_accel *accel) {
     rays->start_depth = moved[k][2] - back;
     RGI_UNROLL
     for (int i = 0; i < 2; i++) {
-      starts[k][i] = v_nmadd(v_abs(rays->shear[i]), rays->start_depth, moved[k][i]);
+      starts[k][i] = v_nmadd(v_abs(rays->probes.frames.shear[i]), rays->start_depth, moved[k][i]);
     }
   }
   quad near = rgi_extremes(starts, starts);
@@ -144,7 +131,7 @@ RGI_INLINE bool rgi_bound_beam(rgi_beam *beam, const rg_accel *accel) {
   RGI_UNROLL
   for (int k = 0; k < RGI_BEAM_VECTORS; k++) RGI_UNROLL
   for (int i = 0; i < 2; i++) {
-    vfloat slope = v_abs(beam->rays[k].shear[i]);
+    vfloat slope = v_abs(beam->rays[k].probes.frames.shear[i]);
     lower[k][i] = v_madd(starts[k][i] - near[i], v_splat(per_depth), slope);
     upper[k][i] = v_madd(starts[k][i] + near[2 + i], v_splat(per_depth), slope);
   }
@@ -167,7 +154,7 @@ RGI_INLINE bool rgi_bound_beam(rgi_beam *beam, const rg_accel *accel) {
 
   /* Its widths at the two ends, over its length. */
   quad widths = 2 * (beam->upper - beam->lower - 2 * pad) * per_depth + (upper_slope - lower_slope);
-  return widths[0] + widths[1] < 0.25f && length >= FLT_MIN;
+  return widths[0] + widths[1] < 0.5f && length >= FLT_MIN;
 }
 
 RGI_INLINE void rgi_clip_beam(const rgi_wide_node *node, const rgi_beam *beam, vfloat *entry,

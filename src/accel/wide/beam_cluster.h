@@ -1,10 +1,10 @@
-/* A beam against a cluster, in three stages: its bounds against all triangles at once, each
- * survivor against all rays at once, and the exact test with each ray's own candidate in its lane.
+/* A beam against a cluster, before the exact test: first its bounds against all triangles at
+ * once, then each survivor against all rays at once.
  */
 #pragma once
 
 #include "accel/cluster_filter.h"
-#include "accel/crossing_lanes.h"
+
 #include "accel/wide/beam.h"
 
 RGI_INLINE vfloat rgi_beam_row(const rgi_beam *beam, const rgi_cluster *cluster, int k) {
@@ -74,7 +74,8 @@ RGI_INLINE void rgi_filter_beam(const rgi_beam *beam, const rgi_cluster *cluster
       for (int i = 0; i < 3; i++) {
         vfloat across = v_splat(corners[i][side][lane]);
         if (!one_origin) across -= rays->sideways[side];
-        flat[side][i] = v_nmadd(v_splat(corners[i][2][lane]), rays->shear[side], across);
+        flat[side][i] =
+            v_nmadd(v_splat(corners[i][2][lane]), rays->probes.frames.shear[side], across);
       }
       rgi_edge_functions(flat[0], flat[1], weight);
       vmask possible = m_and(v_less_equal(v_splat(nearest[lane]), needed[k]),
@@ -82,65 +83,4 @@ RGI_INLINE void rgi_filter_beam(const rgi_beam *beam, const rgi_cluster *cluster
       candidates[k] = vu_select(possible, candidates[k] | bit, candidates[k]);
     }
   }
-}
-
-/* A ray that has found any hit, when that is all it needs, gets a t of -infinity. */
-RGI_INLINE void rgi_record_lanes(rgi_beam_rays *rays, const rgi_crossings *found, vuint primitive,
-                                 rgi_mode mode) {
-  vmask better = m_and(m_from_bits(found->hit), v_less_equal(rays->tmin, found->t));
-  better = m_and(better, v_less_equal(found->t, rays->t));
-  if (mode == RGI_ANY) {
-    rays->t = v_select(better, v_splat(-INFINITY), rays->t);
-    return;
-  }
-  better = m_and(better, m_or(v_less(found->t, rays->t), vu_less(primitive, rays->primitive)));
-  rays->t = v_select(better, found->t, rays->t);
-  rays->u = v_select(better, found->u, rays->u);
-  rays->v = v_select(better, found->v, rays->v);
-  rays->primitive = vu_select(better, primitive, rays->primitive);
-}
-
-static RGI_NOINLINE void rgi_settle_lanes(const rgi_beam *beam, rgi_beam_rays *rays,
-                                          const rgi_cluster *cluster, vuint triangle,
-                                          unsigned lanes, rgi_mode mode) {
-  const uint32_t axis[3] = {(uint32_t)beam->axis[0], (uint32_t)beam->axis[1],
-                            (uint32_t)beam->axis[2]};
-  rgi_crossings found = {0};
-  for (; lanes; lanes &= lanes - 1) {
-    unsigned lane = (unsigned)__builtin_ctz(lanes);
-    rgi_frame frame = {0};
-    float corners[3][3];
-    for (int k = 0; k < 3; k++) {
-      frame.origin[k] = rays->origin[k][lane];
-      frame.direction[k] = rays->direction[k][lane];
-    }
-    rgi_cluster_corners(cluster, triangle[lane], axis, corners);
-    rgi_crossing crossing = rgi_settle_crossing(&frame, corners);
-    found.t[lane] = crossing.t;
-    found.u[lane] = crossing.u;
-    found.v[lane] = crossing.v;
-    found.hit |= (unsigned)crossing.hit << lane;
-  }
-  rgi_record_lanes(rays, &found, vu_permute(vu_load(rgi_cluster_primitives(cluster)), triangle),
-                   mode);
-}
-
-/* Tests each ray's lowest candidate. */
-RGI_INLINE void rgi_test_beam_rays(const rgi_beam *beam, rgi_beam_rays *rays,
-                                   const rgi_cluster *cluster, vuint candidates, rgi_mode mode) {
-  unsigned testing = m_bits(m_not(vu_equal(candidates, vu_splat(0))));
-  vuint triangle = ((vuint)v_from_int(candidates & -candidates) >> 23) - 127;
-  vuint slots = vu_permute(vu_load_u16(rgi_cluster_slots(cluster)), triangle);
-  vfloat corners[3][3];
-  RGI_UNROLL
-  for (int k = 0; k < 3; k++) RGI_UNROLL
-  for (int i = 0; i < 3; i++) {
-    corners[i][k] = v_permute(rgi_beam_row(beam, cluster, k), slots >> 4 * i);
-  }
-  rgi_crossings found = rgi_cross_lanes(corners, rays->origin, rays->direction);
-  found.hit &= testing;
-  rgi_record_lanes(rays, &found, vu_permute(vu_load(rgi_cluster_primitives(cluster)), triangle),
-                   mode);
-  if (RGI_UNLIKELY(found.in_doubt & testing))
-    rgi_settle_lanes(beam, rays, cluster, triangle, found.in_doubt & testing, mode);
 }

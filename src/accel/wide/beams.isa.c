@@ -75,29 +75,6 @@ static bool start_beam(source *rays, slot *place) {
   return false;
 }
 
-RGI_INLINE void write_results(const rgi_beam_rays *rays, rgi_batch *batch, size_t first,
-                              rgi_mode mode) {
-  if (mode == RGI_ANY) {
-    vu_store_u8(batch->occluded + first,
-                vu_select(v_less(rays->t, v_splat(0)), vu_splat(1), vu_splat(0)));
-    return;
-  }
-  vmask missed = vu_equal(rays->primitive, vu_splat(RG_MISS));
-  vfloat columns[4] = {v_select(missed, v_splat(INFINITY), rays->t), rays->u, rays->v,
-                       (vfloat)rays->primitive};
-  union {
-    vfloat rows[4];
-    quad quads[4][RGI_WIDTH / 4];
-  } hits;
-  v_transpose_quads(columns, hits.rows);
-  rg_hit *to = batch->hits + first;
-  RGI_UNROLL
-  for (int lane = 0; lane < RGI_WIDTH; lane++) {
-    memcpy(to + lane, &hits.quads[lane % 4][lane / 4], sizeof(quad));
-    to[lane].instance = (uint32_t)((int32_t)rays->primitive[lane] >> 31);
-  }
-}
-
 RGI_INLINE void end_beam(source *rays, const slot *place, rgi_mode mode) {
   if (place->work > TOO_MUCH_WORK)
     back_off(rays);
@@ -109,14 +86,20 @@ RGI_INLINE void end_beam(source *rays, const slot *place, rgi_mode mode) {
   }
   RGI_UNROLL
   for (size_t k = 0; k < RGI_BEAM_VECTORS; k++) {
-    write_results(place->beam.rays + k, rays->batch, place->first_ray + k * RGI_WIDTH, mode);
+    rgi_finish_lanes(&place->beam.rays[k].probes, rays->batch->hits, rays->batch->occluded,
+                     place->first_ray + k * RGI_WIDTH, mode);
   }
 }
 
-RGI_INLINE void step_through_node(const rg_accel *accel, slot *place) {
+RGI_INLINE void step_through_node(const rg_accel *accel, slot *place, rgi_mode mode) {
   const rgi_wide_node *node = rgi_wide_node_at(accel, place->link);
   vfloat entry, exit;
   rgi_clip_beam(node, &place->beam, &entry, &exit);
+  if (mode == RGI_ANY) {
+    v_store(place->distances + place->height, v_compress(v_less_equal(entry, exit), entry));
+    place->height += rgi_push_unordered(node, entry, exit, place->links + place->height);
+    return;
+  }
   place->height +=
       rgi_push_children(node, place->beam.order_shift, entry, exit, place->links + place->height,
                         place->distances + place->height);
@@ -154,7 +137,7 @@ RGI_INLINE void step_through_clusters(const rg_accel *accel, slot **places, size
 
       place->candidates[k] = candidates[k];
       tests[waiting] = (test){place, k};
-      waiting += m_bits(vu_equal(candidates[k], vu_splat(0))) != RGI_ALL_LANES;
+      waiting += rgi_any_candidates(candidates[k]);
     }
   }
   while (waiting) {
@@ -164,10 +147,10 @@ RGI_INLINE void step_through_clusters(const rg_accel *accel, slot **places, size
       slot *place = next.place;
       vuint candidates = place->candidates[next.vector];
       vuint rest = place->candidates[next.vector] = candidates & (candidates - 1);
-      again += m_bits(vu_equal(rest, vu_splat(0))) != RGI_ALL_LANES;
+      again += rgi_any_candidates(rest);
       place->work += EXACT_WORK;
-      rgi_test_beam_rays(&place->beam, place->beam.rays + next.vector, cluster_of(accel, place),
-                         candidates, mode);
+      rgi_test_lanes(&place->beam.rays[next.vector].probes, cluster_of(accel, place), candidates,
+                     &place->beam.axis, mode);
     }
     waiting = again;
   }
@@ -207,7 +190,7 @@ RGI_INLINE void trace_beams(source rays, rgi_mode mode) {
       end_beam(&rays, ended[i], mode);
       if (start_beam(&rays, ended[i])) flying[going++] = ended[i];
     }
-    for (size_t i = 0; i < node_count; i++) step_through_node(accel, nodes[i]);
+    for (size_t i = 0; i < node_count; i++) step_through_node(accel, nodes[i], mode);
     step_through_clusters(accel, clusters, cluster_count, mode);
     count = going;
   }

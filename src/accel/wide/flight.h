@@ -43,7 +43,8 @@ typedef struct {
   const rg_accel *accel;
   rgi_batch *batch;
   const rgi_ray_run *run, *last_run;
-  size_t next_ray; /* in `run` */
+  size_t next_ray;  /* in `run` */
+  bool only_counts; /* every crossing just adds one, so order does not matter */
   rgi_mode mode;
   bool has_items;
 } rgi_flight;

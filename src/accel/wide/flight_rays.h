@@ -77,7 +77,15 @@ RGI_INLINE void rgi_start_rays(rgi_flight *flight, const uint32_t *places, unsig
   RGI_UNROLL
   for (int i = 0; i < RGI_WIDTH; i += 2) __builtin_prefetch(given + 2 * RGI_WIDTH + i);
   if (flight->mode == RGI_CLOSEST) {
-    RGI_UNROLL for (int i = 0; i < RGI_WIDTH; i += 3) __builtin_prefetch(flight->batch->hits + flight->next_ray + i, 1);
+    RGI_UNROLL
+    for (int i = 0; i < RGI_WIDTH; i += 3)
+      __builtin_prefetch(flight->batch->hits + flight->next_ray + i, 1);
+  }
+  if (flight->mode == RGI_GENERAL && flight->batch->max_hits) {
+    size_t each = flight->batch->max_hits * sizeof(rg_hit);
+    for (size_t lane = 0; lane < count; lane++)
+      for (size_t at = 0; at < RGI_MIN(each, 6 * RGI_CACHE_LINE); at += RGI_CACHE_LINE)
+        __builtin_prefetch((char *)flight->batch->hits + (flight->next_ray + lane) * each + at, 1);
   }
   char *slots[RGI_WIDTH];
   rgi_find_slots(flight, places, count, slots);

@@ -81,6 +81,17 @@ typedef struct {
   vuint axis[3];
 } rgi_frame_lanes;
 
+/* Turns x, y, z into the axes of frames whose third is `longest_axis`. */
+RGI_INLINE void rgi_rotate_lanes(vuint longest_axis, vfloat xyz[3]) {
+  vmask along_x = vu_equal(longest_axis, vu_splat(0)),
+        along_y = vu_equal(longest_axis, vu_splat(1));
+  const vfloat given[3] = {xyz[0], xyz[1], xyz[2]};
+  RGI_UNROLL
+  for (int k = 0; k < 3; k++) {
+    xyz[k] = v_select(along_x, given[(k + 1) % 3], v_select(along_y, given[(k + 2) % 3], given[k]));
+  }
+}
+
 RGI_INLINE rgi_frame_lanes rgi_frame_lanes_of(const rgi_ray_lanes *rays) {
   rgi_frame_lanes frames;
   vfloat longest = rgi_largest_lanes(rays->direction);
@@ -88,14 +99,13 @@ RGI_INLINE rgi_frame_lanes rgi_frame_lanes_of(const rgi_ray_lanes *rays) {
   vmask along_y = v_less_equal(longest, v_abs(rays->direction[1]));
   RGI_UNROLL
   for (unsigned k = 0; k < 3; k++) {
-    unsigned for_x = (k + 1) % 3, for_y = (k + 2) % 3;
-    frames.origin[k] = v_select(along_x, rays->origin[for_x],
-                                v_select(along_y, rays->origin[for_y], rays->origin[k]));
-    frames.direction[k] = v_select(along_x, rays->direction[for_x],
-                                   v_select(along_y, rays->direction[for_y], rays->direction[k]));
-    frames.axis[k] =
-        vu_select(along_x, vu_splat(for_x), vu_select(along_y, vu_splat(for_y), vu_splat(k)));
+    frames.origin[k] = rays->origin[k];
+    frames.direction[k] = rays->direction[k];
+    frames.axis[k] = vu_select(along_x, vu_splat((k + 1) % 3),
+                               vu_select(along_y, vu_splat((k + 2) % 3), vu_splat(k)));
   }
+  rgi_rotate_lanes(frames.axis[2], frames.origin);
+  rgi_rotate_lanes(frames.axis[2], frames.direction);
   frames.shear[0] = frames.direction[0] / frames.direction[2];
   frames.shear[1] = frames.direction[1] / frames.direction[2];
   return frames;

@@ -39,7 +39,7 @@ RGI_INLINE uint32_t step_through_node(const rgi_flight *flight, uint32_t link, u
                                     : rgi_tree_of(flight, slot) + (size_t)link * 2);
   vfloat entry, exit;
   rgi_clip_to_children(node, ray, &entry, &exit);
-  if (flight->mode == RGI_ANY)
+  if (flight->mode == RGI_ANY || (flight->mode == RGI_GENERAL && flight->only_counts))
     return place + rgi_push_unordered(node, entry, exit, slot->links + height);
   return place + rgi_push_children(node, ray->order_shift, entry, exit, slot->links + height,
                                    slot->distances + height);
@@ -149,6 +149,10 @@ RGI_INLINE void test_candidates(rgi_flight *flight, unsigned count) {
   for (unsigned lanes = hits; lanes; lanes &= lanes - 1) {
     unsigned lane = (unsigned)__builtin_ctz(lanes);
     rgi_slot *slot = (rgi_slot *)slots[lane];
+    if (flight->mode == RGI_GENERAL && flight->only_counts) {
+      slot->probe.crossings++;
+      continue;
+    }
     rgi_crossing crossing = {found.t[lane], found.u[lane], found.v[lane],
                              true,          true,          found.front >> lane & 1};
     rgi_record_in_range(&slot->probe, flight->has_items ? slot->inner : flight->accel, crossing,
@@ -209,7 +213,10 @@ RGI_INLINE unsigned ready(const rgi_flight *flight, unsigned kind) {
 }
 
 RGI_INLINE void fly(rgi_flight flight) {
-  unsigned used = (unsigned)RGI_MIN(flight.batch->count, RGI_SLOTS);
+  const rgi_batch *batch = flight.batch;
+  flight.only_counts = batch->query == RGI_FIND_ALL && !batch->max_hits && !batch->rules &&
+                       !flight.accel->repeats_primitives;
+  unsigned used = (unsigned)RGI_MIN(batch->count, RGI_SLOTS);
   /* Prefetches and whole vectors read past the queues' ends. */
   for (rgi_queue *queue = flight.memory->queues; queue < flight.memory->queues + RGI_QUEUES;
        queue++)
@@ -258,6 +265,7 @@ RGI_INLINE void fly(rgi_flight flight) {
                      rays->runs,                                                                   \
                      rays->runs + rays->count - 1,                                                 \
                      rays->runs->first,                                                            \
+                     false,                                                                        \
                      query_mode,                                                                   \
                      items});                                                                      \
   }

@@ -4,9 +4,15 @@
 #include "accel/survey.h"
 #include "accel/wide/node.h"
 
-enum { FEWEST_FOR_ROUNDS = 10 };
+enum { FEWEST_FOR_TINY = 4, FEWEST_FOR_ROUNDS = 10 };
 
 static void trace(const rg_accel *accel, rgi_batch *batch) {
+  bool is_plain = accel->geometry == RG_GEOMETRY_TRIANGLES && rgi_mode_of(batch) != RGI_GENERAL;
+  if (batch->count >= FEWEST_FOR_TINY && is_plain && accel->tree.data &&
+      accel->clusters_end - accel->clusters_begin <= RGI_TINY_BYTES) {
+    rgi_trace_tiny(accel, batch);
+    return;
+  }
   if (batch->count < FEWEST_FOR_ROUNDS || batch->query == RGI_FIND_COST ||
       accel->root == RGI_LINK_NONE) {
     rgi_trace_singly(accel, batch);
@@ -15,8 +21,7 @@ static void trace(const rg_accel *accel, rgi_batch *batch) {
   rgi_ray_runs left;
   left.count = 1;
   left.runs[0] = (rgi_ray_run){0, (uint32_t)batch->count};
-  if (accel->geometry == RG_GEOMETRY_TRIANGLES && rgi_mode_of(batch) != RGI_GENERAL)
-    rgi_trace_beams(accel, batch, &left);
+  if (is_plain) rgi_trace_beams(accel, batch, &left);
   if (left.count) rgi_trace_in_rounds(accel, batch, &left);
 }
 
