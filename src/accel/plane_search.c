@@ -57,11 +57,11 @@ static rgi_axis_plane sweep(const bin *bins, unsigned bin_count, uint32_t count,
   return best;
 }
 
-void rgi_search_planes(const rgi_reference *references, size_t count, rgi_box bounds, rgi_box cell,
+void rgi_search_planes(const rgi_reference *references, size_t count, rgi_box cell,
                        rgi_axis_plane best[3]) {
   bin bins[3][MOST_BINS];
   unsigned bin_count = (unsigned)RGI_MIN(count / 2 + 8, MOST_BINS);
-  fill_bins(references, count, bounds, bin_count, bins);
+  fill_bins(references, count, rgi_bounds_of(references, count), bin_count, bins);
   for (int axis = 0; axis < 3; axis++)
     best[axis] = sweep(bins[axis], bin_count, (uint32_t)count, cell, axis);
 }

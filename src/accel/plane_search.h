@@ -21,9 +21,9 @@ typedef struct {
   uint32_t below_count, above_count;
 } rgi_axis_plane;
 
-/* The cheapest plane on each axis, in time proportional to `count`. `bounds` are the references'.
+/* The cheapest plane on each axis, in time proportional to `count`.
  */
-void rgi_search_planes(const rgi_reference *references, size_t count, rgi_box bounds, rgi_box cell,
+void rgi_search_planes(const rgi_reference *references, size_t count, rgi_box cell,
                        rgi_axis_plane best[3]);
 
 /* Checks and fills in leaf_size and max_depth. */

@@ -28,9 +28,9 @@ typedef struct {
 rgi_polygon *rgi_polygon_in_cell(const rgi_builder *builder, const rgi_reference *reference,
                                  const rgi_polytope *cell, rgi_polygon scratch[2]);
 
-/* The cheapest plane, or false where a leaf is cheaper still. `bounds` are the references'. */
-bool rgi_choose_bsp_plane(const rgi_builder *builder, const rgi_bsp_region *region, rgi_box bounds,
-                          float tolerance, rgi_plane *plane);
+/* The cheapest plane, or false where a leaf is cheaper still. */
+bool rgi_choose_bsp_plane(rgi_builder *builder, const rgi_bsp_region *parent, float tolerance,
+                          rgi_plane *plane);
 
 rg_status rgi_build_bsp(rgi_tree_job *job);
 void rgi_survey_bsp(const rg_accel *accel, rgi_survey *survey);

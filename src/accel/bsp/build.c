@@ -85,7 +85,7 @@ static rgi_link divide(rgi_builder *builder, rgi_region *region) {
   rgi_box bounds = rgi_bounds_of(rgi_references_of(builder, region), region->count);
   float reach = q_largest(q_max(q_abs(bounds.lo), q_abs(bounds.hi)))[0], margin = bounds.hi[3];
   rgi_face face = {.tolerance = reach * RGI_BSP_TOLERANCE + margin};
-  if (!rgi_choose_bsp_plane(builder, parent, bounds, face.tolerance, &face.plane))
+  if (!rgi_choose_bsp_plane(builder, parent, face.tolerance, &face.plane))
     return rgi_add_leaf(builder, region);
 
   rgi_region halves[2];
@@ -104,7 +104,7 @@ static rgi_link divide(rgi_builder *builder, rgi_region *region) {
 rg_status rgi_build_bsp(rgi_tree_job *job) {
   rgi_bsp_region root;
   rg_status status =
-      rgi_settle_option("candidates", &job->options.candidates, 1, RGI_MAX_CANDIDATES, 20);
+      rgi_settle_option("candidates", &job->options.candidates, 1, RGI_MAX_CANDIDATES, 9);
   if (status == RG_OK) status = rgi_settle_plane_options(&job->options, job->source->count);
   if (status == RG_OK) status = rgi_gather_for_cells(job, 0, &root.region);
   if (status != RG_OK) return status;

@@ -19,10 +19,8 @@ static int plane_at_midpoint(const rgi_region *region, float *plane) {
 }
 
 static int plane_by_cost(const rgi_builder *builder, const rgi_region *region, float *plane) {
-  const rgi_reference *references = rgi_references_of(builder, region);
   rgi_axis_plane best[3];
-  rgi_search_planes(references, region->count, rgi_bounds_of(references, region->count),
-                    region->cell, best);
+  rgi_search_planes(rgi_references_of(builder, region), region->count, region->cell, best);
   int axis = best[1].cost < best[0].cost;
   if (best[2].cost < best[axis].cost) axis = 2;
   *plane = best[axis].plane;
