@@ -24,7 +24,7 @@ def compare(name: str, ours: Call, theirs: Call, tolerance: float = 0) -> None:
     agreement = np.isclose(ours(), theirs(), rtol=0, atol=tolerance).mean()
     our_time, their_time = best_seconds(ours, theirs)
     print(
-        f"{name:46}{duration(our_time)}{duration(their_time)}"
+        f"{name:48}{duration(our_time)}{duration(their_time)}"
         f"{their_time / our_time:7.2f}{agreement:10.3%}",
         flush=True,
     )
@@ -74,7 +74,8 @@ def against_open3d(
     theirs = open3d.t.geometry.RaycastingScene(threads)
     theirs.add_triangles(np.array(mesh.vertices, np.float32), np.array(mesh.faces, np.uint32))
     # Open3D gets its rays already in its own layout.
-    table, points = map(open3d.core.Tensor.from_numpy, (np.hstack(rays), rays[0]))
+    some = rays[0][:50_000]
+    table, points = map(open3d.core.Tensor.from_numpy, (np.hstack(rays), some))
     compare(
         "Open3D: ray casts",
         lambda: scene.intersect(*rays, threads=threads).t,
@@ -98,8 +99,8 @@ def against_open3d(
         lambda: theirs.count_intersections(table, threads).numpy(),
     )
     compare(
-        "Open3D: signed distance",
-        lambda: scene.signed_distance(rays[0], threads=threads),
+        "Open3D: signed distance, at most 50,000 points",
+        lambda: scene.signed_distance(some, threads=threads),
         lambda: theirs.compute_signed_distance(points, threads).numpy(),
         1e-5 * mesh.scale,
     )
@@ -142,7 +143,7 @@ def main() -> None:
     mesh = load_mesh(given.mesh)
     scene, rays = raygrove.Scene(mesh.vertices, mesh.faces), incoherent_rays(mesh, given.rays)
     print(f"{scene}, {scene.isa}, {given.rays:,} rays")
-    print(f"{'':46}{'raygrove':>11}{'peer':>11}{'ratio':>7}{'agree':>10}")
+    print(f"{'':48}{'raygrove':>11}{'peer':>11}{'ratio':>7}{'agree':>10}")
     if "trimesh" in given.peers:
         against_trimesh(mesh, scene, rays, given.threads)
     if "embreex" in given.peers:

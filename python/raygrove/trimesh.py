@@ -103,8 +103,9 @@ class RayMeshIntersector:
         if multiple_hits:
             crossings = snapshot.scene.intersect_all(origins, directions, max_hits=max_hits)
             # A ray that only touches the rim of the mesh has a first hit, but no crossing there.
-            starts = crossings.offsets[:-1]
-            touches = (crossings.counts == 0) | (np.append(crossings.t, np.inf)[starts] > t)
+            starts, touches = crossings.offsets[:-1], crossings.counts == 0
+            if len(crossings.t):
+                touches |= crossings.t.take(starts, mode="clip") > t
             faces = np.insert(crossings.primitive.astype(np.int64), starts[touches], faces[touches])
             t = np.insert(crossings.t, starts[touches], t[touches])
             lengths = np.diff(crossings.offsets) + touches

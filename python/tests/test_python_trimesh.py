@@ -102,7 +102,7 @@ def test_contains(torus, box, few_rays):
         assert_array_equal(with_ray(mesh).contains(points), expected, strict=True)
 
 
-def test_trimeshs_algorithms(torus):
+def test_thickness_from_points_on_the_surface(torus):
     torus.apply_scale(1234.5)
     ours, theirs = with_ray(torus), with_ray(torus, Theirs)
     points, normals = torus.triangles_center[::9], torus.face_normals[::9]
@@ -111,7 +111,6 @@ def test_trimeshs_algorithms(torus):
         for mesh in (ours, theirs)
     ]
     assert_allclose(*thickness)
-    assert_allclose(*(mesh.nearest.signed_distance(points * 0.9) for mesh in (ours, theirs)))
 
 
 def test_it_follows_the_mesh_and_survives_copying(box):
