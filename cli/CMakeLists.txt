@@ -4,3 +4,12 @@ set_target_properties(raygrove_cli PROPERTIES OUTPUT_NAME raygrove
                                               RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(raygrove_cli PRIVATE . ../src)
 target_link_libraries(raygrove_cli PRIVATE raygrove_render_static m)
+
+option(RAYGROVE_WITH_MPI "Share renders among machines where MPI is installed" ON)
+if(RAYGROVE_WITH_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(RAYGROVE_WITH_MPI AND MPI_C_FOUND)
+  target_link_libraries(raygrove_cli PRIVATE MPI::MPI_C)
+  set_property(SOURCE render/ranks.c main.c PROPERTY COMPILE_DEFINITIONS RGI_HAVE_MPI)
+endif()

@@ -11,7 +11,8 @@
 enum { EXIT_USAGE = 2 };
 
 static const command_entry *const commands[] = {
-    &cast_command, &distance_command, &build_command, &info_command, &compare_command, NULL,
+    &render_command, &merge_command, &cast_command,    &distance_command,
+    &build_command,  &info_command,  &compare_command, NULL,
 };
 
 static const command_entry *find_command(const char *name) {
@@ -42,6 +43,11 @@ static void print_version(void) {
       printf("reads: %s\n", format->name);
     else
       printf("lacks: %s (built without %s)\n", format->name, format->library);
+#ifdef RGI_HAVE_MPI
+  puts("renders: under mpirun too");
+#else
+  puts("lacks: rendering under mpirun (built without MPI)");
+#endif
 }
 
 static rg_status run_without_command(const char *argument) {
