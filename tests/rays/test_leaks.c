@@ -1,7 +1,6 @@
 /* Rays aimed at the vertices and edges of closed meshes: none may escape, and each must cross an
  * odd number of times from inside and an even number from outside.
- * The wide BVH gets over a million rays. LEAK_TEST_SCALE=100 in the environment makes that a
- * hundred million. */
+ * Each instruction set gets 700,000 rays, which LEAK_TEST_SCALE in the environment multiplies. */
 #include "rays/scenes.h"
 
 enum { BATCH = 2048 };

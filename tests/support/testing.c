@@ -54,6 +54,11 @@ int run_variants(unsigned methods, const struct CMUnitTest *tests, size_t count)
       for (rg_quality quality = 0; quality < COUNT_OF(qualities); quality++) {
         if (!(methods & METHOD(method)) || (quality && method != RG_BVH)) continue;
         for (size_t isa = 0; isa < COUNT_OF(isas); isa++) {
+#ifdef RGI_SANITIZED
+          /* Sanitized code is many times slower, so all but the default take turns on the kernels.
+           */
+          if ((method || quality) && (test + method + quality) % COUNT_OF(isas) != isa) continue;
+#endif
           variant_run *run = runs + total;
           run->variant = (test_variant){{.method = method, .quality = quality}, isas[isa]};
           run->body = tests[test].test_func;
