@@ -44,13 +44,13 @@ def write_torus(path: Path, triangles: float) -> int:
     return 2 * side**2
 
 
-def time_build(command: list[str]) -> tuple[float, int]:
-    """Returns the seconds and the peak bytes of memory."""
+def time_build(command: list[str]) -> tuple[float, float, int]:
+    """Returns the seconds, those of processor time, and the peak bytes of memory."""
     start = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
     if status:
         sys.exit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
 
 
 def bench_build(arguments: argparse.Namespace, folder: Path) -> None:
@@ -60,10 +60,13 @@ def bench_build(arguments: argparse.Namespace, folder: Path) -> None:
         os.sync()
         command = [arguments.raygrove, "build", f"{folder}/torus.ply", "-o", f"{folder}/t.grove"]
         command += ["--threads", arguments.threads, "--quality", arguments.quality]
-        seconds, peak = min(time_build(command) for _ in range(2))
-        times.append(seconds)
-        print(f"{triangles:,} triangles: {seconds:.2f} s, {peak / triangles:.0f} bytes a triangle")
-    print(f"ten times the triangles take {times[1] / times[0]:.1f} times as long")
+        seconds, processor, peak = np.min([time_build(command) for _ in range(2)], axis=0)
+        times.append(np.array([seconds, processor]))
+        print(
+            f"{triangles:,} triangles: {seconds:.2f} s ({processor:.2f} s of processor time), "
+            f"{peak / triangles:.0f} bytes a triangle"
+        )
+    print("ten times the triangles take {:.1f} ({:.1f}) times as long".format(*times[1] / times[0]))
 
 
 def ray_block(form: str, count: int, total: int) -> tuple[bytes, bytes]:
@@ -91,7 +94,7 @@ def bench_cast(arguments: argparse.Namespace, folder: Path) -> None:
         header, block = ray_block(form, count, blocks * count)
         command = [arguments.raygrove, "cast", f"{folder}/torus.ply", "-o", "/dev/null"]
         command += ["--format", result, "--threads", arguments.threads]
-        start, peaks = time.perf_counter(), []
+        start, peaks = os.times(), []
         with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as cast:
             assert cast.stdin
             cast.stdin.write(header)
@@ -101,10 +104,12 @@ def bench_cast(arguments: argparse.Namespace, folder: Path) -> None:
                     peaks.append(peak_bytes(cast.pid) / 1e6)
         if cast.returncode:
             sys.exit(f"{command} failed")
-        rate = blocks * count / (time.perf_counter() - start) / 1e6
+        _, _, user, system, seconds = np.subtract(os.times(), start)
+        millions = blocks * count / 1e6
         print(
-            f"{form:>5} to {result}: {rate:5.1f} Mrays/s; peak {peaks[0]:.1f} MB after 1,000,000 "
-            f"rays, {peaks[-1]:.1f} MB after {blocks * count:,}"
+            f"{form:>5} to {result}: {millions / seconds:4.1f} Mrays/s "
+            f"({millions / (user + system):4.1f} a second of processor time); peak "
+            f"{peaks[0]:.1f} MB after 1 million rays, {peaks[-1]:.1f} MB after {millions:.0f}"
         )
 
 
