@@ -4,6 +4,7 @@
  * alone. So the mesh itself only needs an exact count of crossings, and the remainder is taken
  * from lids with the same boundary, of which a closed mesh has none and a scan has few.
  * Floats here are never fused and are summed in a fixed order, so all kernels agree. */
+#include "accel/cluster_filter.h"
 #include "geom/orientation.h"
 #include "points/box_walk.h"
 #include "points/crossings.h"
@@ -28,6 +29,18 @@ RGI_INLINE void add_angles(winding *sum, unsigned first, vmask lanes, vfloat ang
   v_store(sum->angles + first, v_load(sum->angles + first) + v_select(lanes, angles, v_splat(0)));
 }
 
+/* A Padé approximant, within 3e-4 for slopes up to 1. */
+#define ARCTANGENT(slope, square)                                                                  \
+  ((slope) * (945 + (square) * (735 + (square)*64)) / (945 + (square) * (1050 + (square)*225)))
+
+/* Of the point (x, y), where y >= 0. */
+RGI_INLINE double angle_of(double x, double y) {
+  double slope = (fabs(x) - y) / (y + fabs(x) + DBL_MIN);
+  return M_PI / 2 -
+         copysign(M_PI / 4 + ARCTANGENT(slope, slope * slope) * (M_PI / 4 / ARCTANGENT(1.0, 1.0)),
+                  x);
+}
+
 /* A lid's winding number less its crossing: that of the strips that hang down from its edges. A
  * corner is taken to the plane stereographically, as (x, y) over z. */
 static double turns_of_strips(const winding *sum, size_t lid) {
@@ -49,9 +62,21 @@ static double turns_of_strips(const winding *sum, size_t lid) {
     /* The nudged ray sees a corner that was on it in this direction. */
     if (is_on_ray[i]) a.x = -1;
     if (is_on_ray[(i + 1) % 3]) b.x = -1;
-    angle += side * atan2(fabs(rgi_swept_area(a.x, a.y, b.x, b.y)), vec_dot(a, b));
+    angle += side * angle_of(vec_dot(a, b), fabs(a.x * b.y - a.y * b.x));
   }
   return -angle / (2 * M_PI);
+}
+
+/* Lanes where the point is outside the triangle as seen from above, beyond any rounding. */
+RGI_INLINE vmask is_beside(const winding *sum, const vfloat a[3], const vfloat b[3],
+                           const vfloat c[3]) {
+  vfloat x[3] = {a[0], b[0], c[0]}, y[3] = {a[1], b[1], c[1]}, weights[3], reach = v_splat(0);
+  RGI_EACH_OF_THREE(i) {
+    weights[i] = x[i] * y[(i + 1) % 3] - y[i] * x[(i + 1) % 3];
+    reach = v_max3(reach, v_abs(x[i]), v_abs(y[i]));
+  }
+  float point_reach = q_largest(q_abs(sum->rounded))[0] * sum->solid->scale;
+  return m_not(rgi_may_be_inside(weights, reach * (reach + point_reach) * 0x1p-20f + FLT_MIN));
 }
 
 /* Van Oosterom and Strackee's solid angle, where it is small and the ray is clear of the lid. */
@@ -75,11 +100,9 @@ static void add_lids(winding *sum, size_t first, unsigned count) {
     vfloat run = product + dot(a, b) * to_c + dot(b, c) * to_a + dot(c, a) * to_b;
     vmask used = m_first(RGI_MIN(count - part, RGI_WIDTH));
     vmask plain = m_and(v_less(v_abs(rise) + product * 0x1p-8f + 0x1p-100f, run),
-                        m_not(rgi_boxes_touch(lo, hi, (rgi_box){sum->rounded, sum->rounded})));
-    /* A Padé approximant of the arctangent, within 2e-4 up to 1. */
-    vfloat slope = rise / run, square = slope * slope;
-    vfloat half =
-        slope * (945 + square * (735 + square * 64)) / (945 + square * (1050 + square * 225));
+                        m_or(m_not(rgi_boxes_touch(lo, hi, (rgi_box){sum->rounded, sum->rounded})),
+                             is_beside(sum, a, b, c)));
+    vfloat slope = rise / run, half = ARCTANGENT(slope, slope * slope);
     add_angles(sum, part, m_and(used, plain), half + half);
     for (unsigned lanes = m_bits(used) & ~m_bits(plain); lanes; lanes &= lanes - 1)
       sum->turns += turns_of_strips(sum, first + part + (unsigned)__builtin_ctz(lanes));

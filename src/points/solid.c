@@ -30,19 +30,29 @@ typedef struct {
 
 static quad doubled_center(const piece *item) { return item->box.lo + item->box.hi; }
 
-/* At the middle of the centres' longest side. Returns how many come first. */
+/* The doubled centre, and in the last lane a measure of size. */
+static quad features_of(const piece *item) {
+  quad features = doubled_center(item);
+  features[3] = 4 * q_largest(item->box.hi - item->box.lo)[0];
+  return features;
+}
+
+/* At the middle of the feature that varies most, so that large pieces part from small ones and do
+ * not make their groups look near. Returns how many come first. */
 static size_t split(span range) {
-  rgi_box centers = rgi_empty_box();
+  rgi_box limits = rgi_empty_box();
   for (size_t i = 0; i < range.count; i++)
-    centers = rgi_box_with_point(centers, doubled_center(range.first + i));
-  int axis = rgi_longest_axis(centers.hi - centers.lo);
-  float middle = (centers.lo[axis] + centers.hi[axis]) / 2;
+    limits = rgi_box_with_point(limits, features_of(range.first + i));
+  quad spread = limits.hi - limits.lo;
+  int axis = rgi_longest_axis(spread);
+  if (spread[3] > spread[axis]) axis = 3;
+  float middle = (limits.lo[axis] + limits.hi[axis]) / 2;
   size_t low = 0;
   for (size_t i = 0; i < range.count; i++) {
     piece item = range.first[i];
     range.first[i] = range.first[low];
     range.first[low] = item;
-    low += doubled_center(&item)[axis] < middle;
+    low += features_of(&item)[axis] < middle;
   }
   return low ? low : range.count / 2;
 }
@@ -72,7 +82,11 @@ static void describe(const builder *build, span range, rgi_dipole_node *node, si
   }
   vec3 reach =
       vec_scale(rgi_widened_point(q_max(open_box.hi - center, center - open_box.lo)), scale);
-  node->radius2[lane] = weight > 0 ? (float)vec_dot(reach, reach) : -1;
+  /* A sparse group hides little of the view, so it may come nearer. An instance's own area is not
+   * known from its dipole. */
+  double radius2 = vec_dot(reach, reach);
+  if (build->of_lids) radius2 = fmin(radius2, fmax(radius2 / 4, weight * scale * scale / 2));
+  node->radius2[lane] = weight > 0 ? (float)radius2 : -1;
 }
 
 static bool add_node(builder *build, span all) {
