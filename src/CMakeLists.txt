@@ -21,6 +21,10 @@ endif()
 function(raygrove_use_isa target isa)
   get_property(flags GLOBAL PROPERTY raygrove_flags_${isa})
   target_compile_options(${target} PRIVATE ${flags})
+  if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 19)
+    # Clang 14 crashes when it describes optimised vector variables for a debugger.
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-gline-tables-only>)
+  endif()
   target_compile_definitions(${target} PRIVATE RGI_ISA=${isa} RGI_SIMD_HEADER="simd/${isa}.h")
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include
                                                ${PROJECT_SOURCE_DIR}/src)

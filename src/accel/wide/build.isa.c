@@ -6,7 +6,12 @@
 #include "base/pool.h"
 
 /* From this depth on ranges are simply halved, which ends within RGI_WIDE_MAX_DEPTH. */
-enum { DEEPEST_CHOICE = RGI_WIDE_MAX_DEPTH - 30, LEAST_A_JOB = 2048, JOBS_A_THREAD = 16 };
+enum {
+  DEEPEST_CHOICE = RGI_WIDE_MAX_DEPTH - 30,
+  LEAST_A_JOB = 2048,
+  JOBS_A_THREAD = 16,
+  LEAST_TO_DIVIDE_TOGETHER = 1 << 17
+};
 
 typedef struct {
 
@@ -32,11 +37,12 @@ typedef struct {
 } builder;
 
 /* A range that may fit a leaf is split all the same if its sides' areas come to less than this
- * part of its own. A lane in a node is nearly free, so a leaf that many rays meet should be tight;
+ * part of its own. A lane in a node is nearly free, so a leaf that many rays meet should be tight,
+ * and its parts free to move elsewhere;
  * the many small ones should be full, which saves memory and the time to consider them. */
 static float worthwhile_ratio(const builder *build, const rgi_range *range) {
   if (build->options->quality == RG_QUALITY_FAST || range->count < 2) return 0;
-  if (rgi_scaled_area(range->box, build->scale) * (float)build->source->count > 100) return 0.95f;
+  if (rgi_scaled_area(range->box, build->scale) * (float)build->source->count > 300) return 1.05f;
   return range->largest * 4 < rgi_size_of(range->box) ? 0.5f : 0;
 }
 
@@ -147,7 +153,10 @@ static size_t divide_top(builder *build, size_t capacity) {
       else
         build->chosen[chosen++] = level;
     }
-    rg_parallel_for(options->threads, options->tasks, chosen, divide_chosen, build);
+    /* Dividing fewer than this takes less time than starting a thread. */
+    unsigned threads =
+        build->references.all.count > LEAST_TO_DIVIDE_TOGETHER ? options->threads : 1;
+    rg_parallel_for(threads, options->tasks, chosen, divide_chosen, build);
   }
   return count;
 }
@@ -174,10 +183,10 @@ static bool grow_tree(builder *build, size_t capacity, rgi_branch *root) {
 static rg_status finish_tree(rg_accel *accel, const builder *build, rgi_branch *root) {
   const rg_build_options *options = build->options;
   /* The few largest branches give most of the gain. */
-  size_t references = build->source->count, branches = RGI_MIN(references / 64, 1536);
+  size_t references = build->source->count, branches = RGI_MIN(references / 48, 2048);
   if (options->quality == RG_QUALITY_HIGH) branches = references / 24;
   if (options->quality != RG_QUALITY_FAST && branches > 2) {
-    rg_status status = rgi_reinsert_branches(root, branches, 3, build->scale, options->allocator);
+    rg_status status = rgi_reinsert_branches(root, branches, 4, build->scale, options->allocator);
     if (status != RG_OK) return status;
   }
   rgi_plan_wide(root, build->scale, options);

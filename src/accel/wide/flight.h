@@ -4,7 +4,7 @@
 #include "accel/wide/node_test.h"
 #include "accel/wide/wide.h"
 
-enum { RGI_SLOTS = 96, RGI_SLOT_STACK = 64, RGI_QUEUE_ROOM = RGI_SLOTS + 32 };
+enum { RGI_SLOTS = 112, RGI_SLOT_STACK = 64, RGI_QUEUE_ROOM = RGI_SLOTS + 32 };
 
 /* The queues are the kinds of link, where RGI_LINK_NONE ends a ray, and one for clusters whose
  * candidates await the exact test. */
@@ -32,13 +32,14 @@ typedef struct {
   rgi_slot slots[RGI_SLOTS];
   rgi_queue queues[RGI_QUEUES];
   uint32_t candidates[RGI_QUEUE_ROOM]; /* a bit a triangle, beside their queue */
-  uint32_t node_outcomes[RGI_QUEUE_ROOM], cluster_outcomes[RGI_QUEUE_ROOM];
+  uint32_t filtered[RGI_QUEUE_ROOM];   /* the same, beside the queue of clusters */
+  uint32_t stepped[RGI_QUEUE_ROOM];    /* the places of rays that have yet to pop their next link */
 } rgi_flight_memory;
 
 /* Every function on this is inlined, so it stays in registers and the last fields are constants. */
 typedef struct {
   rgi_flight_memory *memory;
-  unsigned lengths[RGI_QUEUES];
+  unsigned lengths[RGI_QUEUES], stepped;
   const char *tree;
   const rg_accel *accel;
   rgi_batch *batch;
@@ -87,6 +88,11 @@ RGI_INLINE void rgi_pop(rgi_flight *flight, vmask lanes, vuint places) {
   rgi_enqueue(flight, lanes, links, places);
 }
 
+RGI_INLINE void rgi_pop_later(rgi_flight *flight, vmask lanes, vuint places) {
+  vu_store(flight->memory->stepped + flight->stepped, vu_compress(lanes, places));
+  flight->stepped += m_count(lanes);
+}
+
 /* Sends rays to the exact test if they have candidates, and on their way if not. */
 RGI_INLINE void rgi_pop_unless_candidates(rgi_flight *flight, vmask lanes, vuint links,
                                           vuint places, vuint candidates) {
@@ -94,7 +100,7 @@ RGI_INLINE void rgi_pop_unless_candidates(rgi_flight *flight, vmask lanes, vuint
   vu_store(flight->memory->candidates + flight->lengths[RGI_CANDIDATES],
            vu_compress(some, candidates));
   rgi_append(flight, RGI_CANDIDATES, some, links, places);
-  rgi_pop(flight, m_and(lanes, none), places);
+  rgi_pop_later(flight, m_and(lanes, none), places);
 }
 
 /* Drops from a ray's stack what lies behind its hit, and returns its new place. */

@@ -70,8 +70,8 @@ RGI_INLINE void rgi_store_probes(char *const slots[RGI_WIDTH], const rgi_ray_lan
   v_store_columns(slots, offsetof(rgi_slot, probe), columns);
 }
 
-/* Starts the batch's next `count` rays in the slots at `places`. */
-RGI_INLINE void rgi_start_rays(rgi_flight *flight, const uint32_t *places, unsigned count) {
+/* Starts the batch's next `count` rays in the slots at `places`, and returns the valid ones. */
+RGI_INLINE vmask rgi_start_rays(rgi_flight *flight, const uint32_t *places, unsigned count) {
   const rg_accel *accel = flight->accel;
   const rg_ray *given = flight->batch->rays + flight->next_ray;
   RGI_UNROLL
@@ -103,8 +103,7 @@ RGI_INLINE void rgi_start_rays(rgi_flight *flight, const uint32_t *places, unsig
     if (flight->has_items) slot->outer_ray = slot->ray;
   }
   flight->next_ray += count;
-  vuint links = vu_select(rgi_valid_lanes(&rays), vu_splat(accel->root), vu_splat(RGI_LINK_NONE));
-  rgi_enqueue(flight, m_first(count), links, (vu_load(places) & ~RGI_HEIGHT_BITS) + 1);
+  return rgi_valid_lanes(&rays);
 }
 
 /* Aims `count` rays at the instances that their links name, and pushes those instances' roots. */

@@ -30,6 +30,15 @@ RGI_INLINE void rgi_clip_to_children(const rgi_wide_node *node, const rgi_node_r
   *exit = v_min(v_min(exits[0], exits[1]), v_min(exits[2], exits[3]));
 }
 
+/* Stores at least the first `count` lanes. They are seldom more than eight, which straddle fewer
+ * cache lines. */
+RGI_INLINE void rgi_store_some(void *to, vuint values, unsigned count) {
+  if (RGI_UNLIKELY(count > 8))
+    vu_store(to, values);
+  else
+    memcpy(to, &values, 8 * sizeof(uint32_t));
+}
+
 /* Writes the children that are entered before they are left, nearest last, and returns how many.
  * It may write a whole vector to each array. */
 RGI_INLINE unsigned rgi_push_children(const rgi_wide_node *node, unsigned order_shift, vfloat entry,
@@ -37,8 +46,8 @@ RGI_INLINE unsigned rgi_push_children(const rgi_wide_node *node, unsigned order_
   vuint order = node->order >> vu_splat(order_shift);
   vmask met = v_less_equal(v_permute(entry, order), v_permute(exit, order));
   vuint picks = vu_compress(met, order);
-  vu_store(links, vu_permute(node->links, picks));
-  v_store(distances, v_permute(entry, picks));
+  rgi_store_some(links, vu_permute(node->links, picks), m_count(met));
+  rgi_store_some(distances, vu_permute((vuint)entry, picks), m_count(met));
   return m_count(met);
 }
 
@@ -46,7 +55,7 @@ RGI_INLINE unsigned rgi_push_children(const rgi_wide_node *node, unsigned order_
 RGI_INLINE unsigned rgi_push_unordered(const rgi_wide_node *node, vfloat entry, vfloat exit,
                                        uint32_t *links) {
   vmask met = v_less_equal(entry, exit);
-  vu_store(links, vu_compress(met, node->links));
+  rgi_store_some(links, vu_compress(met, node->links), m_count(met));
   return m_count(met);
 }
 

@@ -2,7 +2,7 @@
  * "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs" (2017). */
 #include "accel/wide/branch.h"
 
-enum { MAX_PARTS = 192 };
+enum { MAX_PARTS = 192, LEAST_UNITS_TO_SHARE = 1 << 15 };
 
 /* The cheapest ways to spread a branch over 1, 2, ... lanes of a node above it. */
 typedef struct {
@@ -82,7 +82,8 @@ void rgi_plan_wide(rgi_branch *root, float scale, const rg_build_options *option
   parts ahead;
   ahead.count = ahead.used = 0;
   ahead.scale = scale;
-  if (options->threads > 1) list_parts(&ahead, root, root->cluster_units / (MAX_PARTS / 4));
+  if (options->threads > 1 && root->cluster_units > LEAST_UNITS_TO_SHARE)
+    list_parts(&ahead, root, root->cluster_units / (MAX_PARTS / 4));
   rg_parallel_for(options->threads, options->tasks, ahead.count, plan_part, &ahead);
   plan whole;
   plan_inner(root, scale, &ahead, &whole);

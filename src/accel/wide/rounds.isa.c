@@ -51,7 +51,10 @@ RGI_INLINE void prefetch(const rgi_flight *flight, unsigned kind, size_t index) 
                          ? flight->tree
                          : rgi_tree_of(flight, rgi_slot_at(flight, queue->places[index]));
   const char *target = tree + (size_t)queue->links[index] * 2;
-  const int lines = kind == RGI_LINK_CLUSTER ? CLUSTER_LINES : NODE_LINES;
+  /* Rays that need any hit leave the last row, the order, unread. */
+  const int lines = kind == RGI_LINK_CLUSTER
+                        ? CLUSTER_LINES
+                        : NODE_LINES - (flight->mode == RGI_ANY && RGI_WIDTH == 16);
   RGI_UNROLL
   for (int line = 0; line < lines; line++) {
     __builtin_prefetch(target + (ptrdiff_t)line * RGI_CACHE_LINE);
@@ -63,14 +66,17 @@ RGI_INLINE void prefetch_head(const rgi_flight *flight, unsigned kind) {
   for (size_t i = 0; i < AHEAD; i++) prefetch(flight, kind, i);
 }
 
-RGI_INLINE void pop_all(rgi_flight *flight, const uint32_t *places, size_t count) {
-  for (size_t i = 0; i < count; i += RGI_WIDTH)
-    rgi_pop(flight, m_first(RGI_MIN(count - i, RGI_WIDTH)), vu_load(places + i));
+RGI_INLINE void pop_stepped(rgi_flight *flight) {
+  for (size_t i = 0; i < flight->stepped; i += RGI_WIDTH)
+    rgi_pop(flight, m_first(RGI_MIN(flight->stepped - i, RGI_WIDTH)),
+            vu_load(flight->memory->stepped + i));
+  flight->stepped = 0;
 }
 
-/* Leaves the rays' new places in node_outcomes, and returns how many. Meanwhile it fetches the
+/* Meanwhile this fetches the
  * clusters, which are the likeliest to come from main memory. */
-RGI_INLINE size_t step_through_nodes(rgi_flight *flight, unsigned kind) {
+RGI_INLINE void step_through_nodes(rgi_flight *flight, unsigned kind) {
+  uint32_t *stepped = flight->memory->stepped + flight->stepped;
   const rgi_queue *queue = flight->memory->queues + kind;
   size_t count = flight->lengths[kind],
          clusters = kind == RGI_LINK_NODE ? flight->lengths[RGI_LINK_CLUSTER] : 0, i = 0;
@@ -78,33 +84,32 @@ RGI_INLINE size_t step_through_nodes(rgi_flight *flight, unsigned kind) {
     prefetch(flight, RGI_LINK_CLUSTER, i);
     if (RGI_UNLIKELY(i >= count)) continue;
     prefetch(flight, kind, i + AHEAD);
-    flight->memory->node_outcomes[i] =
-        step_through_node(flight, queue->links[i], queue->places[i], false);
+    stepped[i] = step_through_node(flight, queue->links[i], queue->places[i], false);
   }
   for (; i < count; i++) {
     prefetch(flight, kind, i + AHEAD);
-    flight->memory->node_outcomes[i] =
+    stepped[i] =
         step_through_node(flight, queue->links[i], queue->places[i], kind == RGI_LINK_ITEM_NODE);
   }
   flight->lengths[kind] = 0;
-  return count;
+  flight->stepped += (unsigned)count;
 }
 
 /* A ray rejoins the queue at or before its own position, so the queue refills in place. */
 RGI_INLINE void step_through_clusters(rgi_flight *flight) {
   const rgi_queue *queue = flight->memory->queues + RGI_LINK_CLUSTER;
-  uint32_t *outcomes = flight->memory->cluster_outcomes;
+  uint32_t *filtered = flight->memory->filtered;
   size_t count = flight->lengths[RGI_LINK_CLUSTER];
   for (size_t i = 0; i < count; i++) {
     const rgi_slot *slot = rgi_slot_at(flight, queue->places[i]);
-    outcomes[i] =
+    filtered[i] =
         rgi_filter_cluster(rgi_cluster_of(flight, slot, queue->links[i]), &slot->probe.frame);
   }
   flight->lengths[RGI_LINK_CLUSTER] = 0;
   for (size_t i = 0; i < count; i += RGI_WIDTH)
     rgi_pop_unless_candidates(flight, m_first(RGI_MIN(count - i, RGI_WIDTH)),
                               vu_load(queue->links + i), vu_load(queue->places + i),
-                              vu_load(outcomes + i));
+                              vu_load(filtered + i));
 }
 
 /* Runs the exact test on one candidate each of the last `count` rays that wait for it. */
@@ -186,7 +191,7 @@ RGI_INLINE void run_items(rgi_flight *flight, unsigned count) {
       places[lane] = rgi_prune(flight, places[lane]);
     }
   }
-  rgi_pop(flight, m_first(count), vu_load(places));
+  rgi_pop_later(flight, m_first(count), vu_load(places));
 }
 
 RGI_INLINE void replace_ended_rays(rgi_flight *flight, unsigned count) {
@@ -200,14 +205,19 @@ RGI_INLINE void replace_ended_rays(rgi_flight *flight, unsigned count) {
     rgi_probe *probe = &rgi_slot_at(flight, places[lane])->probe;
     if (probe->ray != RG_MISS) rgi_finish_probe(probe, flight->batch, flight->mode);
   }
-  if (unstarted) rgi_start_rays(flight, places, count);
+  if (!unstarted) return;
+  vmask valid = rgi_start_rays(flight, places, count);
+  vuint fresh = (vu_load(places) & ~RGI_HEIGHT_BITS) + 1;
+  rgi_enqueue(flight, m_first(count),
+              vu_select(valid, vu_splat(flight->accel->root), vu_splat(RGI_LINK_NONE)), fresh);
 }
 
 /* How many to take from a queue whose step works on a vector of rays: a whole vector, unless
  * there is little else to do. */
 RGI_INLINE unsigned ready(const rgi_flight *flight, unsigned kind) {
   unsigned waiting = flight->lengths[kind];
-  unsigned walking = flight->lengths[RGI_LINK_NODE] + flight->lengths[RGI_LINK_CLUSTER];
+  unsigned walking =
+      flight->stepped + flight->lengths[RGI_LINK_NODE] + flight->lengths[RGI_LINK_CLUSTER];
   if (flight->has_items) walking += flight->lengths[RGI_LINK_ITEM_NODE];
   return waiting >= RGI_WIDTH ? RGI_WIDTH : waiting > walking ? waiting : 0;
 }
@@ -239,13 +249,12 @@ RGI_INLINE void fly(rgi_flight flight) {
     while ((count = ready(&flight, RGI_CANDIDATES))) test_candidates(&flight, count);
     while ((count = ready(&flight, RGI_LINK_NONE))) replace_ended_rays(&flight, count);
     if (flight.has_items) {
-      pop_all(&flight, flight.memory->node_outcomes,
-              step_through_nodes(&flight, RGI_LINK_ITEM_NODE));
+      step_through_nodes(&flight, RGI_LINK_ITEM_NODE);
       while ((count = ready(&flight, RGI_LINK_ITEM))) run_items(&flight, count);
     }
-    size_t stepped = step_through_nodes(&flight, RGI_LINK_NODE);
+    step_through_nodes(&flight, RGI_LINK_NODE);
     step_through_clusters(&flight);
-    pop_all(&flight, flight.memory->node_outcomes, stepped);
+    pop_stepped(&flight);
     waiting = 0;
     RGI_UNROLL
     for (int kind = 0; kind < RGI_QUEUES; kind++) waiting |= flight.lengths[kind];
@@ -259,6 +268,7 @@ RGI_INLINE void fly(rgi_flight flight) {
     rgi_flight_memory memory;                                                                      \
     fly((rgi_flight){&memory,                                                                      \
                      {0},                                                                          \
+                     0,                                                                            \
                      accel->tree.data,                                                             \
                      accel,                                                                        \
                      batch,                                                                        \
