@@ -128,27 +128,41 @@ RGI_INLINE void sample_lights(const rgi_stage *stage, rgi_wave *wave, const vert
 /* Russian roulette. A path that nothing dims must end too: its chance falls as a power of its
  * length, since the usual constant would give a bright room an infinite variance. */
 RGI_INLINE vfloat survival_chance(vfloat strength, unsigned bounce) {
-  const float certain = 0.25f;
+  const float certain = 0.2f;
   return vmin(strength * (1 / certain), splat(bounce < 128 ? 1 : 1 - 3 / (float)bounce));
 }
 
-RGI_INLINE void continue_paths(rgi_wave *wave, const vertex *at, const bsdf *layers,
-                               vfloat gain_beyond, vfloat gain_here) {
+/* A path from a diffuse surface already samples a constant sky as well as can be, but a shadow ray
+ * in the opposite part of the hemisphere is a second sample for much less than a second path. */
+RGI_INLINE void sample_sky_again(rgi_wave *wave, const vertex *at, const frame *axes, pair random,
+                                 const float color[3]) {
+  vec direction = to_world(axes, cosine_direction((pair){BELOW_ONE - random.u, random.v + 0.5f}));
+  vfloat density = diffuse_response(at, direction).density;
+  queue_shadow_rays(wave, SHADOW_SKY, at, NULL,
+                    (light_sample){.direction = direction,
+                                   .radiance = scale(splat3(color), 1 / density),
+                                   .density = density});
+}
+
+RGI_INLINE void continue_paths(const rgi_stage *stage, rgi_wave *wave, const vertex *at,
+                               const bsdf *layers, vfloat gain_beyond, vfloat gain_here) {
   pair random = sample_pair(at->id.random, wave->bounce, USE_DIRECTION);
   pair choices = sample_pair(at->id.random, wave->bounce, USE_LOBE_AND_ROULETTE);
   scattering next;
   if (layers) {
     next = sample_bsdf(layers, random, choices.v);
+    if (stage->sky.sampled_twice) next.density = splat(0);
   } else {
     frame axes = frame_around(at->shading_normal);
     next.direction = to_world(&axes, cosine_direction(random));
     next.density = diffuse_response(at, next.direction).density;
     next.weight = grey(only(next.density > 0, splat(1)));
+    if (stage->sky.sampled_twice) sample_sky_again(wave, at, &axes, random, stage->sky.color);
   }
   vec throughput = mul(at->throughput, next.weight);
   vfloat gain =
       layers ? pick(dot(next.direction, at->normal) < 0, gain_beyond, gain_here) : splat(1);
-  vfloat strength = largest(throughput) * gain;
+  vfloat strength = (throughput.x + throughput.y + throughput.z) * (1.0f / 3) * gain;
   vfloat chance = wave->bounce == 0 ? splat(1) : survival_chance(strength, wave->bounce);
   unsigned keep = at->lanes & lane_bits((strength > 0) & (choices.u < chance));
 
@@ -164,7 +178,7 @@ static void scatter_diffuse(const rgi_stage *stage, rgi_wave *wave, size_t count
     records points = records_from(wave->diffuse + first, sizeof *wave->diffuse);
     vertex at = load_vertex(&points, lanes_below(count - first));
     sample_lights(stage, wave, &at, NULL);
-    continue_paths(wave, &at, NULL, splat(1), splat(1));
+    continue_paths(stage, wave, &at, NULL, splat(1), splat(1));
   }
 }
 
@@ -180,7 +194,7 @@ static void scatter_layered(const rgi_stage *stage, rgi_wave *wave, size_t count
     if (lane_bits(has_rough_lobe(&layers)) & at.lanes) sample_lights(stage, wave, &at, &layers);
     /* Radiance is denser inside glass, so a throughput there understates what the path brings. */
     vfloat eta2 = square(layers.eta);
-    continue_paths(wave, &at, &layers, pick(solid & ~leaving, eta2, splat(1)),
+    continue_paths(stage, wave, &at, &layers, pick(solid & ~leaving, eta2, splat(1)),
                    pick(leaving, 1 / eta2, splat(1)));
   }
 }

@@ -106,6 +106,7 @@ typedef struct {
   float (*shares)[4];
   float *densities; /* of its leaves, over the unit square */
   unsigned levels;
+  bool sampled_twice; /* from diffuse surfaces, where a constant sky is the only light */
 } rgi_sky;
 
 typedef struct {

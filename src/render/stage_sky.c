@@ -116,6 +116,7 @@ rg_status rgi_stage_sky(rgi_stage *stage, const rg_environment *environment) {
     if (!(sky->color[c] >= 0 && sky->color[c] < INFINITY))
       return rg_fail(RG_ERROR_ARGUMENT, "the environment's colour must be finite and not negative");
   }
+  sky->sampled_twice = !environment->map && !stage->has_emitters && !stage->sun_count;
   if (!environment->map) return RG_OK;
   if (!dfinite(dvec_of(environment->up)) || !isfinite(environment->rotation))
     return rg_fail(RG_ERROR_ARGUMENT, "the environment's pole and rotation must be finite");
