@@ -149,6 +149,9 @@ static void sizes_past_the_limit_or_the_file_are_refused(void **state) {
                "65536");
   assert_fails(rg_image_read(write_text("a.hdr", "#?\n\n-Y 20000 +X 20000\n"), &image),
                RG_ERROR_FORMAT, "more than the file holds");
+  if (has_library("OpenEXR"))
+    assert_fails(rg_image_read(CORPUS "image/exr-vast-attribute", &image), RG_ERROR_FORMAT,
+                 "attribute");
   rg_image_format format;
   assert_ok(rg_image_format_of("a.b/C.EXR", &format));
   assert_int_equal(format, RG_IMAGE_EXR);

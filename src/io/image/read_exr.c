@@ -153,6 +153,8 @@ rg_status rgi_decode_exr(rgi_image_file file, rg_image *image) {
   setup.read_fn = read_bytes;
   setup.size_fn = tell_size;
   setup.error_handler_fn = on_error;
+  /* A header that the core only tolerates can make the older interface ask for gigabytes. */
+  setup.flags = EXR_CONTEXT_FLAG_STRICT_HEADER;
   rg_status status = status_of(&reader, exr_start_read(&reader.context, file.name, &setup));
   if (!status) status = read_part(&reader, image);
   (void)exr_finish(&reader.context);
