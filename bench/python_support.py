@@ -1,5 +1,6 @@
 """Inputs and timing for the Python benchmarks."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -30,15 +31,17 @@ def incoherent_rays(mesh: Any, count: int) -> tuple[Floats, Floats]:
 
 def best_seconds(*calls: Callable[[], object], budget: float = 1.0) -> list[float]:
     """The least time of each call. They take turns, so that a busy machine slows all alike."""
+    # On one core, as under `taskset -c 0`, the time that other programs take can be left out.
+    clock = time.process_time if len(os.sched_getaffinity(0)) == 1 else time.perf_counter
     best, repeats = [np.inf] * len(calls), [1] * len(calls)
-    end, rounds = time.perf_counter() + budget, 0
-    while rounds < 3 or time.perf_counter() < end:
+    end, rounds = clock() + budget, 0
+    while rounds < 3 or clock() < end:
         rounds += 1
         for i, call in enumerate(calls):
-            start = time.perf_counter()
+            start = clock()
             for _ in range(repeats[i]):
                 call()
-            best[i] = min(best[i], (time.perf_counter() - start) / repeats[i])
+            best[i] = min(best[i], (clock() - start) / repeats[i])
             repeats[i] = 1 + int(1e-3 / best[i])
     return best
 

@@ -295,6 +295,8 @@ def load(
     """
     paths = [path] if isinstance(path, str | bytes | os.PathLike) else path
     names = tuple(map(_arguments.existing_file, paths))
+    if not names:
+        raise ValueError("path is an empty list")
     chosen = _arguments.build_options(method or "bvh", options)
     as_saved = method is None and options.keys() <= {"threads"}
     if as_saved and len(names) == 1 and _is_grove(names[0]):
