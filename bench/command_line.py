@@ -41,7 +41,7 @@ def write_torus(path: Path, triangles: float) -> int:
             faces["indices"][:, 0] = np.stack([low + here, high + here, high + beside], axis=1)
             faces["indices"][:, 1] = np.stack([low + here, high + beside, low + beside], axis=1)
             file.write(faces.tobytes())
-    return 2 * side**2
+    return 2 * side * side
 
 
 def time_build(command: list[str]) -> tuple[float, float, int]:
