@@ -50,10 +50,11 @@ RGI_INLINE vuint filter(const rgi_lane_probes *probes, const rgi_cluster *cluste
   return candidates;
 }
 
-RGI_INLINE void trace_tiny(const rg_accel *accel, const rgi_batch *batch, rgi_mode mode) {
+RGI_INLINE void trace_tiny(const rg_accel *accel, const rgi_batch *batch, rgi_ray_run run,
+                           rgi_mode mode) {
   const rgi_cluster *end = rgi_cluster_at(accel, accel->clusters_end);
-  for (size_t first = 0; first < batch->count; first += RGI_WIDTH) {
-    unsigned count = (unsigned)RGI_MIN(batch->count - first, RGI_WIDTH);
+  for (size_t first = run.first; first < run.end; first += RGI_WIDTH) {
+    unsigned count = (unsigned)RGI_MIN(run.end - first, RGI_WIDTH);
     rgi_ray_lanes rays = rgi_load_rays(batch->rays + first, count);
     rgi_lane_probes probes;
     rgi_start_lanes(&probes, &rays);
@@ -80,9 +81,9 @@ RGI_INLINE void trace_tiny(const rg_accel *accel, const rgi_batch *batch, rgi_mo
   }
 }
 
-void rgi_trace_tiny(const rg_accel *accel, const rgi_batch *batch) {
+void rgi_trace_tiny(const rg_accel *accel, const rgi_batch *batch, rgi_ray_run run) {
   if (batch->query == RGI_FIND_ANY)
-    trace_tiny(accel, batch, RGI_ANY);
+    trace_tiny(accel, batch, run, RGI_ANY);
   else
-    trace_tiny(accel, batch, RGI_CLOSEST);
+    trace_tiny(accel, batch, run, RGI_CLOSEST);
 }

@@ -4,25 +4,24 @@
 #include "accel/survey.h"
 #include "accel/wide/node.h"
 
-enum { FEWEST_FOR_TINY = 4, FEWEST_FOR_ROUNDS = 10 };
+/* Measured points at which one way of tracing overtakes another. */
+enum { FEWEST_FOR_LANES = 4, FEWEST_FOR_ROUNDS = 10, TINY_BYTES = 1152 };
 
 static void trace(const rg_accel *accel, rgi_batch *batch) {
   bool is_plain = accel->geometry == RG_GEOMETRY_TRIANGLES && rgi_mode_of(batch) != RGI_GENERAL;
-  if (batch->count >= FEWEST_FOR_TINY && is_plain && accel->tree.data &&
-      accel->clusters_end - accel->clusters_begin <= RGI_TINY_BYTES) {
-    rgi_trace_tiny(accel, batch);
-    return;
-  }
-  if (batch->count < FEWEST_FOR_ROUNDS || batch->query == RGI_FIND_COST ||
-      accel->root == RGI_LINK_NONE) {
+  size_t cluster_bytes = accel->clusters_end - accel->clusters_begin;
+  bool is_tiny = is_plain && cluster_bytes <= TINY_BYTES;
+  if (batch->count < (is_tiny ? FEWEST_FOR_LANES : FEWEST_FOR_ROUNDS) ||
+      batch->query == RGI_FIND_COST || accel->root == RGI_LINK_NONE) {
     rgi_trace_singly(accel, batch);
     return;
   }
   rgi_ray_runs left;
   left.count = 1;
   left.runs[0] = (rgi_ray_run){0, (uint32_t)batch->count};
-  if (is_plain) rgi_trace_beams(accel, batch, &left);
-  if (left.count) rgi_trace_in_rounds(accel, batch, &left);
+  if (is_plain && cluster_bytes > RGI_MAX_CLUSTER_BYTES) rgi_trace_beams(accel, batch, &left);
+  for (size_t i = 0; is_tiny && i < left.count; i++) rgi_trace_tiny(accel, batch, left.runs[i]);
+  if (!is_tiny && left.count) rgi_trace_in_rounds(accel, batch, &left);
 }
 
 static void survey_link(const rg_accel *accel, rgi_survey *survey, uint32_t link, rgi_box box,
