@@ -21,36 +21,50 @@ static inline int rgi_compare_doubles(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* The median of a sample, so that a stray vertex far away does not draw the origin after it. */
-static inline double rgi_origin_on_axis(const void *points, size_t count, size_t stride, int axis) {
+/* The median of a sample, so that a stray vertex far away does not draw the origin after it. It is
+ * a float, so that float rays nearby can subtract it without rounding. */
+static inline double rgi_middle_on_axis(const void *points, size_t count, size_t stride, int axis,
+                                        double *spread) {
   double sample[RGI_ORIGIN_SAMPLES];
   size_t wanted = RGI_MIN(count, RGI_ORIGIN_SAMPLES), taken = 0;
   for (size_t i = 0; i < wanted; i++) {
     sample[taken] = rgi_coordinate(points, i * count / wanted, stride, axis);
     taken += fabs(sample[taken]) <= RG_MAX_COORDINATE;
   }
+  *spread = 0;
   if (!taken) return 0;
   qsort(sample, taken, sizeof *sample, rgi_compare_doubles);
-  double median = sample[taken / 2], spread = sample[taken - 1 - taken / 8] - sample[taken / 8];
-  if (fabs(median) <= 4 * spread) return 0;
-  /* A float, so that float rays nearby can subtract it without rounding. */
-  return (float)median;
+  *spread = sample[taken - 1 - taken / 8] - sample[taken / 8];
+  return (float)sample[taken / 2];
 }
 
-static inline bool rgi_floats_hold(const void *points, size_t count, size_t stride) {
+static inline bool rgi_floats_hold(const void *points, size_t count, size_t stride,
+                                   const double origin[3]) {
   for (size_t i = 0; i < count; i++)
     for (int axis = 0; axis < 3; axis++) {
-      double value = rgi_coordinate(points, i, stride, axis);
+      double value = rgi_coordinate(points, i, stride, axis) - origin[axis];
       if (fabs(value) <= RG_MAX_COORDINATE && (float)value != value) return false;
     }
   return true;
 }
 
-/* Zero on each axis where floats lose nothing by it; otherwise a round number among the points.
- * Each of the `count` points is three doubles, `stride` bytes after the one before. */
+/* A point among the points on each axis where they lie far from zero, and zero on the others.
+ * Each of the `count` points is three doubles, `stride` bytes after the one before.
+ *
+ * Points that floats hold keep the origin that they would have as floats, and so the same results.
+ * The exception is round map coordinates, where the rays still need the precision. */
 static inline void rgi_choose_origin(const void *points, size_t count, size_t stride,
                                      double origin[3]) {
-  bool exact = rgi_floats_hold(points, count, stride);
+  const double zero[3] = {0};
+  double middle[3], spread[3];
   for (int axis = 0; axis < 3; axis++)
-    origin[axis] = exact ? 0 : rgi_origin_on_axis(points, count, stride, axis);
+    middle[axis] = rgi_middle_on_axis(points, count, stride, axis, spread + axis);
+  bool exact = rgi_floats_hold(points, count, stride, zero), moved = false;
+  double on_a_map = fmax(16 * fmax(fmax(spread[0], spread[1]), spread[2]), 4096);
+  for (int axis = 0; axis < 3; axis++) {
+    origin[axis] = fabs(middle[axis]) > (exact ? on_a_map : 4 * spread[axis]) ? middle[axis] : 0;
+    moved |= origin[axis] != 0;
+  }
+  if (exact && moved && !rgi_floats_hold(points, count, stride, origin))
+    memcpy(origin, zero, sizeof zero);
 }

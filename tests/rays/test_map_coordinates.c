@@ -1,0 +1,31 @@
+/* Doubles far from the origin keep their centimetres. */
+#include "support/testing.h"
+
+#include <math.h>
+
+static void check_wall(void **state, double y) {
+  const double vertices[] = {500000, y, 0, 500020, y, 0, 500000, y, 20};
+  rg_mesh wall = {.vertices_f64 = vertices, .vertex_count = 3, .triangle_count = 1};
+  rg_build_options options = variant_options(state);
+  rg_accel *accel;
+  assert_ok(rg_build(&wall, &options, &accel));
+  const rg_ray_f64 rays[] = {{{500005.01, y + 0.02, 4}, 0, {0, 1, 0}, INFINITY},
+                             {{500005.01, y + 0.02, 4}, 0, {0, -1, 0}, INFINITY}};
+  rg_hit hits[2];
+  assert_ok(rg_intersect_f64(accel, rays, hits, 2, NULL));
+  assert_int_equal(hits[0].primitive, RG_MISS);
+  assert_near(hits[1].t, 0.02, 1e-6);
+  assert_near(hits[1].u, 5.01 / 20, 1e-6);
+  rg_free(accel);
+}
+
+static void a_wall_between_two_floats(void **state) { check_wall(state, 5400000.30); }
+
+/* Floats could hold this mesh, but not its rays. */
+static void a_wall_at_round_numbers(void **state) { check_wall(state, 5400000); }
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(a_wall_between_two_floats),
+                                     cmocka_unit_test(a_wall_at_round_numbers)};
+  return run_for_each(ALL_METHODS, tests);
+}
