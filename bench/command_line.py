@@ -7,6 +7,7 @@ cast: rays a second and peak memory, from pipe to /dev/null, for each table form
 
 import argparse
 import io
+import math
 import os
 import subprocess
 import sys
@@ -19,7 +20,7 @@ import numpy as np
 
 def write_torus(path: Path, triangles: float) -> int:
     """Writes a bumpy torus as binary PLY, ring by ring. Returns its triangle count."""
-    side = round((triangles / 2) ** 0.5)
+    side = round(math.sqrt(triangles / 2))
     angles = np.linspace(0, 2 * np.pi, side, endpoint=False)
     faces = np.zeros((side, 2), [("corners", "u1"), ("indices", "<u4", 3)])
     faces["corners"] = 3

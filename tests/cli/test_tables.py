@@ -86,6 +86,7 @@ def test_columns_option_names_the_columns(raygrove):
 
 BAD_TEXTS = {
     "word": (CLEAN + "1,2,x,4,5,6\n", "line 4: column 3: expected a number, found 'x'"),
+    "control character": (ROWS + "1,2,a\x1b[2J,4,5,6\n", "found 'a?[2J'"),
     "word first": ("x1,2,3,4,5,6\n" + ROWS, "line 1: column 1"),
     "words below the header": (HEADER + "not,a,ray\n" + ROWS, "line 2: expected 6 columns"),
     "only words": ("hello world\n", "line 1: no column is named ox"),

@@ -2,6 +2,7 @@
 #include "csv_fields.h"
 
 #include "base/compiler.h"
+#include "io/loader.h"
 #include "io/number.h"
 
 #include <inttypes.h>
@@ -81,12 +82,13 @@ static const char *read_plain_row(const rgi_csv_layout *layout, const char *at, 
 }
 
 static rg_status number_error(size_t column, rgi_span field) {
-  enum { MOST_SHOWN = 40 };
-  int length = (int)RGI_MIN(field.end - field.begin, MOST_SHOWN);
-  if (!length) return rg_fail(RG_ERROR_FORMAT, "column %zu is empty", column + 1);
-  bool grouped = memchr(field.begin, ',', (size_t)length) && rgi_is_digit(field.end[-1]);
-  return rg_fail(RG_ERROR_FORMAT, "column %zu: expected a number%s, found '%.*s'", column + 1,
-                 grouped ? " without thousands separators" : "", length, field.begin);
+  char shown[41];
+  if (field.begin == field.end) return rg_fail(RG_ERROR_FORMAT, "column %zu is empty", column + 1);
+  (void)snprintf(shown, sizeof shown, "%.*s", (int)(field.end - field.begin), field.begin);
+  rgi_make_printable(shown);
+  bool grouped = strchr(shown, ',') && rgi_is_digit(field.end[-1]);
+  return rg_fail(RG_ERROR_FORMAT, "column %zu: expected a number%s, found '%s'", column + 1,
+                 grouped ? " without thousands separators" : "", shown);
 }
 
 /* Counts the row in chunk->row_count unless the line is void. */
