@@ -2,8 +2,8 @@
 #include "api/ranges.h"
 #include "api/rays.h"
 #include "base/float_mode.h"
-#include "geom/vector.h"
-#include "points/surface.h"
+#include "kernels/kernels.h"
+#include "points/points.h"
 
 enum { LEAST_HITS_A_JOB = 8192 };
 
@@ -24,7 +24,7 @@ static rg_status find_range(const void *context, size_t first, size_t end, size_
     for (size_t i = 0; converts && i < count; i++)
       local[i] = rgi_local_ray(query->accel, query->rays, query->precise, first + i);
     rg_status status =
-        rgi_find_surfaces(query->accel, converts ? local : query->rays + first, query->hits + first,
+        query->accel->kernels->points->find_surfaces(query->accel, converts ? local : query->rays + first, query->hits + first,
                           query->surfaces + first, count, culprit);
     if (status == RG_OK) continue;
     *culprit += first;

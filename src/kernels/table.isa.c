@@ -16,7 +16,7 @@ const rgi_kernels RGI_PER_ISA(rgi_kernels) = {
     .isa = RGI_QUOTE(RGI_ISA),
     .width = RGI_WIDTH,
     .points = &(const rgi_point_kernels){rgi_find_nearest, rgi_find_inside, rgi_list_in_ball,
-                                         rgi_list_in_box},
+                                         rgi_list_in_box, rgi_find_surfaces},
     .take_census = RGI_PER_ISA(rgi_take_census),
     .structures =
         {

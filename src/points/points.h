@@ -1,12 +1,12 @@
-/* The point and region queries of one instruction set. They take RG_BVH or RG_BRUTE, with
- * instances of those, and coordinates relative to accel->origin. */
+/* The point, region and surface queries of one instruction set. Coordinates are relative to
+ * accel->origin. All but surfaces need RG_BVH or RG_BRUTE, also in instances. */
 #pragma once
 
 #include "accel/accel.h"
 #include "geom/vector.h"
 #include "points/key_list.h"
 
-enum { RGI_POINTS_AT_ONCE = 512 };
+enum { RGI_POINTS_AT_ONCE = 512, RGI_SURFACES_AT_ONCE = 64 };
 
 typedef struct rgi_point_kernels {
   /* These two take up to RGI_POINTS_AT_ONCE points. The second is false if memory ran out. */
@@ -17,6 +17,10 @@ typedef struct rgi_point_kernels {
    * than once where the structure repeats primitives. */
   void (*list_in_ball)(const rg_accel *accel, vec3 center, double radius, rgi_key_list *found);
   void (*list_in_box)(const rg_accel *accel, const rg_box_f64 *box, rgi_key_list *found);
+  /* For up to RGI_SURFACES_AT_ONCE rays. It sets no message, and gives RG_ERROR_ARGUMENT or
+   * RG_ERROR_UNSUPPORTED with the index of a hit that has no surface. */
+  rg_status (*find_surfaces)(const rg_accel *accel, const rg_ray *rays, const rg_hit *hits,
+                             rg_surface *surfaces, size_t count, size_t *culprit);
 } rgi_point_kernels;
 
 /* Keys sort as ties are broken. */
@@ -52,4 +56,7 @@ bool rgi_find_inside(const rg_accel *accel, const vec3 *points, size_t count, bo
 void rgi_list_in_ball(const rg_accel *accel, vec3 center, double radius, rgi_key_list *found);
 #define rgi_list_in_box RGI_PER_ISA(rgi_list_in_box)
 void rgi_list_in_box(const rg_accel *accel, const rg_box_f64 *box, rgi_key_list *found);
+#define rgi_find_surfaces RGI_PER_ISA(rgi_find_surfaces)
+rg_status rgi_find_surfaces(const rg_accel *accel, const rg_ray *rays, const rg_hit *hits,
+                            rg_surface *surfaces, size_t count, size_t *culprit);
 #endif

@@ -1,10 +1,10 @@
-/* A position is found in double and put on the surface. What remains to be cleared is the rounding
+/* The surface at a hit, and how far from it a new ray must start.
+ *
+ * A position is found in double and put on the surface. What remains to be cleared is the rounding
  * of the next ray's origin, coordinate by coordinate, and the error of the tests in crossing.h and
  * item.c. Neither depends on how far the ray has come, and a level floor adds next to nothing. */
-#include "points/surface.h"
-
-#include "accel/item.h"
-#include "geom/vector.h"
+#include "points/lanes.h"
+#include "points/points.h"
 
 /* Twice the relative error of rounding to float, and many times that of double. */
 #define FLOAT_MARGIN 0x1p-23
@@ -30,44 +30,80 @@ static bool make_cluster_table(const rg_accel *accel, rgi_block *block) {
   return true;
 }
 
-RGI_INLINE unsigned lane_of(const rgi_cluster *cluster, uint32_t primitive) {
-  unsigned matches = 0;
-  RGI_UNROLL
-  for (unsigned first = 0; first < 16; first += 4) {
-    iquad four = (iquad)q_load(rgi_cluster_primitives(cluster) + first);
-    matches |= q_bits(four == (int32_t)primitive) << first;
-  }
-  return (unsigned)__builtin_ctz(matches);
-}
-
 RGI_INLINE double rounding_along(vec3 normal, vec3 position) {
   return vec_dot(vec_abs(normal), vec_abs(position));
 }
 
-RGI_INLINE patch on_triangle(const rgi_cluster *cluster, const rg_ray *ray, const rg_hit *hit) {
+/* Hits on triangles, with their rays in the triangles' own space, and then their patches. */
+typedef struct {
+  float corners[3][3][RGI_SURFACES_AT_ONCE], origin[3][RGI_SURFACES_AT_ONCE];
+  float direction[3][RGI_SURFACES_AT_ONCE], u[RGI_SURFACES_AT_ONCE], v[RGI_SURFACES_AT_ONCE];
+  double position[3][RGI_SURFACES_AT_ONCE], normal[3][RGI_SURFACES_AT_ONCE];
+  double clearance[RGI_SURFACES_AT_ONCE];
+} columns;
+
+RGI_INLINE void enter_hit(columns *all, size_t row, const rgi_cluster *cluster, const rg_ray *ray,
+                          const rg_hit *hit) {
+  vmask match = vu_equal(vu_load(rgi_cluster_primitives(cluster)), vu_splat(hit->primitive));
   float corners[3][3];
-  rgi_cluster_corners(cluster, lane_of(cluster, hit->primitive), (const uint32_t[]){0, 1, 2},
-                      corners);
-  vec3 first = vec_of_floats(corners[0]), direction = vec_of_floats(ray->direction);
-  vec3 side_u = vec_sub(vec_of_floats(corners[1]), first);
-  vec3 side_v = vec_sub(vec_of_floats(corners[2]), first);
-  vec3 across = vec_cross(side_u, side_v), start = vec_sub(vec_of_floats(ray->origin), first);
-  double size2 = vec_dot(side_u, side_u) + vec_dot(side_v, side_v), size = sqrt(size2);
-  double inverse_area = 1 / vec_length(across);
-  vec3 weighted = vec_along(vec_scale(side_u, hit->u), hit->v, side_v);
-  if (RGI_UNLIKELY(!(size2 * inverse_area < 0x1p50)))
-    return (patch){vec_add(first, weighted), vec_scale(direction, -1 / vec_length(direction)),
-                   size * 0x1p-22};
+  rgi_cluster_corners(cluster, (unsigned)__builtin_ctz(m_bits(match)), (const uint32_t[]){0, 1, 2}, corners);
+  RGI_EACH_OF_THREE(k) {
+    RGI_EACH_OF_THREE(i) all->corners[i][k][row] = corners[i][k];
+    all->origin[k][row] = ray->origin[k];
+    all->direction[k][row] = ray->direction[k];
+  }
+  all->u[row] = hit->u;
+  all->v[row] = hit->v;
+}
+
+RGI_INLINE vdouble vd_sqrt(vdouble a) {
+  RGI_UNROLL
+  for (int lane = 0; lane < RGI_HALF; lane++) a[lane] = sqrt(a[lane]);
+  return a;
+}
+
+/* Rows from `row` on, one in each lane. */
+RGI_INLINE void on_triangles(columns *all, size_t row) {
+  vdouble first[3], side_u[3], side_v[3], start[3], direction[3], weighted[3], normal[3];
+  RGI_EACH_OF_THREE(k) {
+    first[k] = vd_load_floats(all->corners[0][k] + row);
+    side_u[k] = vd_load_floats(all->corners[1][k] + row) - first[k];
+    side_v[k] = vd_load_floats(all->corners[2][k] + row) - first[k];
+    start[k] = vd_load_floats(all->origin[k] + row) - first[k];
+    direction[k] = vd_load_floats(all->direction[k] + row);
+    weighted[k] = side_u[k] * vd_load_floats(all->u + row) + side_v[k] * vd_load_floats(all->v + row);
+  }
+  vd_cross(side_u, side_v, normal);
+  vdouble size2 = vd_dot(side_u, side_u) + vd_dot(side_v, side_v);
+  /* A triangle without area faces the ray. */
+  vlong has_area = vd_dot(normal, normal) > size2 * size2 * 0x1p-100;
+  RGI_EACH_OF_THREE(k) normal[k] = vd_select(has_area, normal[k], -direction[k]);
+  vdouble inverse_area = 1 / vd_sqrt(vd_dot(normal, normal)), met[3], apart[3];
 
   /* On a huge triangle u and v are too coarse. The ray tells more, unless it grazes the plane. */
-  vec3 met = vec_along(start, -vec_dot(start, across) / vec_dot(direction, across), direction);
-  vec3 apart = vec_sub(met, weighted), normal = vec_scale(across, inverse_area);
-  if (RGI_UNLIKELY(!(vec_dot(apart, apart) <= size2 * 0x1p-44))) met = weighted;
-  met = vec_along(met, -vec_dot(met, normal), normal);
+  vdouble t = -vd_dot(start, normal) / vd_dot(direction, normal);
+  RGI_EACH_OF_THREE(k) {
+    met[k] = start[k] + t * direction[k];
+    apart[k] = met[k] - weighted[k];
+    normal[k] *= inverse_area;
+  }
+  vlong agree = has_area & (vd_dot(apart, apart) <= size2 * 0x1p-44);
+  RGI_EACH_OF_THREE(k) met[k] = vd_select(agree, met[k], weighted[k]);
+  vdouble height = vd_select(has_area, vd_dot(met, normal), vd_splat(0));
+  RGI_EACH_OF_THREE(k) {
+    v_store(all->position[k] + row, (vfloat)(first[k] + (met[k] - height * normal[k])));
+    v_store(all->normal[k] + row, (vfloat)normal[k]);
+  }
   /* The test's weights are wrong by 2^-49 size^2, which lifts its plane by under 2^-46 size^3 over
    * the area. On slivers it settles the weights exactly. */
-  double relative_error = RGI_MIN(size2 * inverse_area * 0x1p-44, 0x1p-27);
-  return (patch){vec_add(first, met), normal, size * relative_error};
+  vdouble error = vd_min(size2 * inverse_area * 0x1p-44, vd_splat(0x1p-27));
+  v_store(all->clearance + row, (vfloat)(vd_sqrt(size2) * vd_select(has_area, error, vd_splat(0x1p-22))));
+}
+
+RGI_INLINE patch patch_in_row(const columns *all, size_t row) {
+  return (patch){{all->position[0][row], all->position[1][row], all->position[2][row]},
+                 {all->normal[0][row], all->normal[1][row], all->normal[2][row]},
+                 all->clearance[row]};
 }
 
 static patch on_sphere(const rg_sphere *sphere, const rg_ray *ray, const rg_hit *hit) {
@@ -101,7 +137,8 @@ RGI_INLINE patch out_of_instance(const rgi_instance *instance, patch local) {
   return (patch){position, vec_scale(gradient, step), height * step};
 }
 
-RGI_INLINE rg_surface publish(const rg_accel *accel, patch found) {
+RGI_INLINE rg_surface publish(const rg_accel *accel, const rg_hit *hit, patch found) {
+  if (accel->geometry == RG_GEOMETRY_INSTANCES) found = out_of_instance(rgi_instance_at(accel, hit->instance), found);
   vec3 position = vec_add(found.position, vec_of(accel->origin)), normal = found.normal;
   double clearance = found.clearance + FLOAT_MARGIN * rounding_along(normal, found.position) +
                      DOUBLE_MARGIN * rounding_along(normal, position);
@@ -125,16 +162,9 @@ typedef struct {
   const void *data; /* a sphere, or an entry of the table and then its cluster */
 } lookup;
 
-/* In passes, so that the cache misses of each overlap. */
-rg_status rgi_find_surfaces(const rg_accel *accel, const rg_ray *rays, const rg_hit *hits,
-                            rg_surface *surfaces, size_t count, size_t *culprit) {
-  lookup met[RGI_SURFACES_AT_ONCE], *end = met;
-  for (size_t i = 0; i < count; i++) {
-    surfaces[i] = (rg_surface){.position = {NAN, NAN, NAN}};
-    end->index = i;
-    end += hits[i].primitive != RG_MISS;
-  }
-
+/* Finds each hit's sphere or cluster, in two passes so that the cache misses of each overlap. */
+RGI_INLINE rg_status look_up(const rg_accel *accel, const rg_hit *hits, lookup *met, const lookup *end,
+                             size_t *culprit) {
   for (lookup *at = met; at < end; at++) {
     const rg_hit *hit = hits + (*culprit = at->index);
     const rg_accel *holder = at->holder = holder_of(accel, hit);
@@ -162,15 +192,39 @@ rg_status rgi_find_surfaces(const rg_accel *accel, const rg_ray *rays, const rg_
       __builtin_prefetch((const char *)at->data + line * RGI_CACHE_LINE);
     }
   }
+  return RG_OK;
+}
 
-  for (lookup *at = met; at < end; at++) {
-    const rg_hit *hit = hits + at->index;
-    const rgi_instance *instance =
-        at->holder == accel ? NULL : rgi_instance_at(accel, hit->instance);
-    rg_ray ray = instance ? rgi_ray_in_instance(instance, rays + at->index) : rays[at->index];
-    patch found = at->holder->geometry == RG_GEOMETRY_TRIANGLES ? on_triangle(at->data, &ray, hit)
-                                                                : on_sphere(at->data, &ray, hit);
-    surfaces[at->index] = publish(accel, instance ? out_of_instance(instance, found) : found);
+rg_status rgi_find_surfaces(const rg_accel *accel, const rg_ray *rays, const rg_hit *hits,
+                            rg_surface *surfaces, size_t count, size_t *culprit) {
+  lookup met[RGI_SURFACES_AT_ONCE], *end = met;
+  for (size_t i = 0; i < count; i++) {
+    surfaces[i] = (rg_surface){.position = {NAN, NAN, NAN}};
+    end->index = i;
+    end += hits[i].primitive != RG_MISS;
   }
+  rg_status status = look_up(accel, hits, met, end, culprit);
+  if (status != RG_OK) return status;
+
+  columns all;
+  size_t rows = 0, indices[RGI_SURFACES_AT_ONCE];
+  for (const lookup *at = met; at < end; at++) {
+    const rg_hit *hit = hits + at->index;
+    const rg_ray *ray = rays + at->index;
+    rg_ray local;
+    if (at->holder != accel) {
+      local = rgi_ray_in_instance(rgi_instance_at(accel, hit->instance), ray);
+      ray = &local;
+    }
+    if (at->holder->geometry == RG_GEOMETRY_TRIANGLES) {
+      indices[rows] = at->index;
+      enter_hit(&all, rows++, at->data, ray, hit);
+    } else {
+      surfaces[at->index] = publish(accel, hit, on_sphere(at->data, ray, hit));
+    }
+  }
+  for (size_t row = 0; row < rows; row += RGI_HALF) on_triangles(&all, row);
+  for (size_t row = 0; row < rows; row++)
+    surfaces[indices[row]] = publish(accel, hits + indices[row], patch_in_row(&all, row));
   return RG_OK;
 }
