@@ -140,12 +140,14 @@ RGI_INLINE seats step_triangles(flight *rays, seats chosen, rgi_mode mode) {
     with_new_hit |= (seats)(probe->hit.primitive != earlier) << seat;
   }
   FOR_EACH_SEAT(seat, with_new_hit) {
-    if (mode == RGI_ANY)
+    if (mode == RGI_ANY || rgi_probe_is_done(rays->probes + seat, mode)) {
       set_top(rays, rays->tree, seat, rays->stacks[seat]);
-    else
+      with_candidates &= ~((seats)1 << seat);
+    } else {
       drop_hidden_visits(rays, seat);
+    }
   }
-  return mode == RGI_ANY ? with_candidates & ~with_new_hit : with_candidates;
+  return with_candidates;
 }
 
 /* Seats the next rays of the batch, and returns the seats that got one. */
@@ -197,15 +199,21 @@ static RGI_NOINLINE void trace_in_flight(const rg_accel *accel, rgi_batch *batch
   rays.accel = accel;
   rays.tree = accel->tree.data;
   memset(rays.places, 0, sizeof rays.places);
-  if (batch->query == RGI_FIND_CLOSEST)
+  rgi_mode mode = rgi_mode_of(batch);
+  if (mode == RGI_CLOSEST) {
     fly(&rays, batch, RGI_CLOSEST);
-  else
+  } else if (mode == RGI_ANY) {
     fly(&rays, batch, RGI_ANY);
+  } else {
+    for (size_t seat = 0; seat < FLIGHT; seat++) rgi_open_probe(rays.probes + seat, accel, batch);
+    fly(&rays, batch, RGI_GENERAL);
+    for (size_t seat = 0; seat < FLIGHT; seat++) rgi_close_probe(rays.probes + seat);
+  }
 }
 
 static void tree_trace(const rg_accel *accel, rgi_batch *batch) {
   if (batch->count >= LEAST_RAYS_A_FLIGHT && accel->geometry == RG_GEOMETRY_TRIANGLES &&
-      rgi_mode_of(batch) != RGI_GENERAL)
+      batch->query != RGI_FIND_COST)
     trace_in_flight(accel, batch);
   else
     tree_alone_trace(accel, batch);
