@@ -147,6 +147,9 @@ static rg_status check_outputs(const render_settings *settings) {
 }
 
 static rg_status choose_environment(render_settings *settings, render_job *job) {
+  if (!settings->environment &&
+      (settings->environment_scale != 1 || settings->environment_rotation != 0))
+    return rg_fail(RG_ERROR_ARGUMENT, "--env-scale and --env-rotate need --env");
   if (!settings->environment) return RG_OK;
   double color[3] = {1, 1, 1}, given[3];
   size_t numbers = split_numbers(settings->environment, ",", given, 3);

@@ -166,6 +166,7 @@ def test_denoising_comes_closer_or_says_how_to_get_it(raygrove):
         (("--env", "absent.hdr"), 1, "absent.hdr"),
         (("--env", "1,-1,1"), 2, "negative"),
         (("--size", "65536x65536"), 1, "limit"),
+        (("--env-scale", "2"), 2, "need --env"),
         (("--size", "0x5"), 2, "--size"),
         (("--crop", "700,0,200,10"), 2, "crop"),
         (("--sample-range", "5:5"), 2, "--sample-range"),
