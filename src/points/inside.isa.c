@@ -153,7 +153,7 @@ static void add_node(winding *sum, const rgi_dipole_node *node) {
   for (; opened && sum->turns != INFINITY; opened &= opened - 1) {
     unsigned lane = (unsigned)__builtin_ctz(opened);
     if (!node->count[lane])
-      add_node(sum, sum->solid->nodes + node->first[lane]);
+      add_node(sum, rgi_dipole_at(sum->solid, node->first[lane]));
     else if (sum->solid->lid_count)
       add_lids(sum, node->first[lane], node->count[lane]);
     else
@@ -164,7 +164,7 @@ static void add_node(winding *sum, const rgi_dipole_node *node) {
 static double remainder_at(const rg_accel *accel, const rgi_solid *solid, vec3 point,
                            float openness, bool *out_of_memory) {
   winding sum = {accel, solid, point, rgi_rounded_point(point), openness, out_of_memory, {0}, 0};
-  add_node(&sum, solid->nodes);
+  add_node(&sum, rgi_dipole_at(solid, 0));
   quad angles = (q_load(sum.angles) + q_load(sum.angles + 4)) +
                 (q_load(sum.angles + 8) + q_load(sum.angles + 12));
   return sum.turns + ((angles[0] + angles[1]) + (angles[2] + angles[3])) * (0.25 / M_PI);

@@ -21,10 +21,10 @@ typedef struct {
 } span;
 
 typedef struct {
+  rgi_solid solid;
   const rg_allocator *allocator;
   piece *pieces;
   bool of_lids;
-  rgi_solid solid;
   rgi_block nodes;
 } builder;
 
@@ -159,7 +159,7 @@ static bool assemble(const builder *build, const rgi_lid *lids, rgi_block *block
   if (rgi_allocate(build->allocator, bytes, block) != RG_OK) return false;
   rgi_solid *solid = block->data;
   *solid = build->solid;
-  if (build->nodes.data) memcpy(solid->nodes, build->nodes.data, node_bytes);
+  if (build->nodes.data) memcpy(solid + 1, build->nodes.data, node_bytes);
   for (size_t i = 0; i < lid_count; i++)
     for (size_t k = 0; k < 9; k++)
       ((float *)rgi_lid_row(solid, k / 3, k % 3))[i] =

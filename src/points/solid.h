@@ -17,18 +17,22 @@ typedef struct {
   uint32_t first[RGI_DIPOLE_WIDTH], count[RGI_DIPOLE_WIDTH];
 } rgi_dipole_node;
 
+/* It is followed by its nodes, root first; by a row for each coordinate of each corner of the lids;
+ * and by room to read a node's width beyond. */
 typedef struct {
-  bool is_wound_unevenly;
+  _Alignas(RGI_CACHE_LINE) bool is_wound_unevenly;
   float scale;
   vec3 area; /* the sum of the lids' normals times their areas */
   size_t lid_count, node_count;
-  /* The nodes, root first. After them comes a row for each coordinate of each corner of the lids,
-   * and room to read a node's width beyond. */
-  _Alignas(RGI_CACHE_LINE) rgi_dipole_node nodes[];
 } rgi_solid;
 
+RGI_INLINE const rgi_dipole_node *rgi_dipole_at(const rgi_solid *solid, size_t index) {
+  return (const rgi_dipole_node *)(solid + 1) + index;
+}
+
 RGI_INLINE const float *rgi_lid_row(const rgi_solid *solid, size_t corner, size_t axis) {
-  return (const float *)(solid->nodes + solid->node_count) + (3 * corner + axis) * solid->lid_count;
+  return (const float *)rgi_dipole_at(solid, solid->node_count) +
+         (3 * corner + axis) * solid->lid_count;
 }
 
 /* Made on first use. Null if memory ran out. */

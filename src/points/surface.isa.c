@@ -46,7 +46,8 @@ RGI_INLINE void enter_hit(columns *all, size_t row, const rgi_cluster *cluster, 
                           const rg_hit *hit) {
   vmask match = vu_equal(vu_load(rgi_cluster_primitives(cluster)), vu_splat(hit->primitive));
   float corners[3][3];
-  rgi_cluster_corners(cluster, (unsigned)__builtin_ctz(m_bits(match)), (const uint32_t[]){0, 1, 2}, corners);
+  rgi_cluster_corners(cluster, (unsigned)__builtin_ctz(m_bits(match)), (const uint32_t[]){0, 1, 2},
+                      corners);
   RGI_EACH_OF_THREE(k) {
     RGI_EACH_OF_THREE(i) all->corners[i][k][row] = corners[i][k];
     all->origin[k][row] = ray->origin[k];
@@ -71,7 +72,8 @@ RGI_INLINE void on_triangles(columns *all, size_t row) {
     side_v[k] = vd_load_floats(all->corners[2][k] + row) - first[k];
     start[k] = vd_load_floats(all->origin[k] + row) - first[k];
     direction[k] = vd_load_floats(all->direction[k] + row);
-    weighted[k] = side_u[k] * vd_load_floats(all->u + row) + side_v[k] * vd_load_floats(all->v + row);
+    weighted[k] =
+        side_u[k] * vd_load_floats(all->u + row) + side_v[k] * vd_load_floats(all->v + row);
   }
   vd_cross(side_u, side_v, normal);
   vdouble size2 = vd_dot(side_u, side_u) + vd_dot(side_v, side_v);
@@ -97,7 +99,8 @@ RGI_INLINE void on_triangles(columns *all, size_t row) {
   /* The test's weights are wrong by 2^-49 size^2, which lifts its plane by under 2^-46 size^3 over
    * the area. On slivers it settles the weights exactly. */
   vdouble error = vd_min(size2 * inverse_area * 0x1p-44, vd_splat(0x1p-27));
-  v_store(all->clearance + row, (vfloat)(vd_sqrt(size2) * vd_select(has_area, error, vd_splat(0x1p-22))));
+  v_store(all->clearance + row,
+          (vfloat)(vd_sqrt(size2) * vd_select(has_area, error, vd_splat(0x1p-22))));
 }
 
 RGI_INLINE patch patch_in_row(const columns *all, size_t row) {
@@ -138,7 +141,8 @@ RGI_INLINE patch out_of_instance(const rgi_instance *instance, patch local) {
 }
 
 RGI_INLINE rg_surface publish(const rg_accel *accel, const rg_hit *hit, patch found) {
-  if (accel->geometry == RG_GEOMETRY_INSTANCES) found = out_of_instance(rgi_instance_at(accel, hit->instance), found);
+  if (accel->geometry == RG_GEOMETRY_INSTANCES)
+    found = out_of_instance(rgi_instance_at(accel, hit->instance), found);
   vec3 position = vec_add(found.position, vec_of(accel->origin)), normal = found.normal;
   double clearance = found.clearance + FLOAT_MARGIN * rounding_along(normal, found.position) +
                      DOUBLE_MARGIN * rounding_along(normal, position);
@@ -163,8 +167,8 @@ typedef struct {
 } lookup;
 
 /* Finds each hit's sphere or cluster, in two passes so that the cache misses of each overlap. */
-RGI_INLINE rg_status look_up(const rg_accel *accel, const rg_hit *hits, lookup *met, const lookup *end,
-                             size_t *culprit) {
+RGI_INLINE rg_status look_up(const rg_accel *accel, const rg_hit *hits, lookup *met,
+                             const lookup *end, size_t *culprit) {
   for (lookup *at = met; at < end; at++) {
     const rg_hit *hit = hits + (*culprit = at->index);
     const rg_accel *holder = at->holder = holder_of(accel, hit);
@@ -200,7 +204,7 @@ rg_status rgi_find_surfaces(const rg_accel *accel, const rg_ray *rays, const rg_
   lookup met[RGI_SURFACES_AT_ONCE], *end = met;
   for (size_t i = 0; i < count; i++) {
     surfaces[i] = (rg_surface){.position = {NAN, NAN, NAN}};
-    end->index = i;
+    *end = (lookup){i, accel, accel->items.data};
     end += hits[i].primitive != RG_MISS;
   }
   rg_status status = look_up(accel, hits, met, end, culprit);

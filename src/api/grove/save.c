@@ -18,7 +18,7 @@ static void put(sink *out, const void *data, size_t bytes) {
   rgi_add_to_digest(&out->digest, data, bytes);
   if (out->file)
     (void)fwrite(data, 1, bytes, out->file); /* committing the file reports any failure */
-  else
+  else if (out->next)
     out->next = mempcpy(out->next, data, bytes);
 }
 
