@@ -133,4 +133,17 @@ RGI_INLINE void v_splat_four(const void *four_floats, vfloat splats[4]) {
   splats[3] = RGI_MIX_QUADS(repeated, repeated, 3, 3, 3, 3);
 }
 
+/* The sum of the lanes of each of four vectors. */
+RGI_INLINE quad v_sum_of_each(const vfloat vectors[4]) {
+  vfloat columns[4];
+  v_transpose_quads(vectors, columns);
+  union {
+    vfloat whole;
+    quad quads[RGI_WIDTH / 4];
+  } sums = {(columns[0] + columns[1]) + (columns[2] + columns[3])};
+  RGI_UNROLL
+  for (int i = 1; i < RGI_WIDTH / 4; i++) sums.quads[0] += sums.quads[i];
+  return sums.quads[0];
+}
+
 RGI_INLINE quad v_first_quad(vfloat a) { return __builtin_shufflevector(a, a, 0, 1, 2, 3); }

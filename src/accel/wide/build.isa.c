@@ -20,6 +20,9 @@ typedef struct {
   size_t first_child; /* among the jobs, once it has been divided */
 } job;
 
+/* The vertices of this many references stay in the cache until their leaves are made. */
+enum { PREFETCHED = 1024 };
+
 /* A worker's memory. Branches have their own, since later passes read nothing else. */
 typedef struct {
   rgi_pool branches, clusters;
@@ -99,6 +102,21 @@ static bool make_leaf(const builder *build, rgi_pool *clusters, const rgi_range 
   return bytes > 0;
 }
 
+/* Fetches a range's indices, and then its vertices, all at once rather than a leaf at a time. */
+static void prefetch(const builder *build, const rgi_range *range) {
+  const rgi_source source = *build->source;
+  const float *names =
+      rgi_row(build->references.copies[range->copy], RGI_BOUND_ROWS) + range->first;
+  for (uint32_t i = 0; source.indices && i < range->count; i++)
+    __builtin_prefetch(
+        source.indices + 3 * (size_t)(rgi_float_bits(names[i]) & RGI_FIRST_PRIMITIVE) + 2, 0, 2);
+  for (uint32_t i = 0; i < range->count; i++) {
+    uint32_t name = rgi_float_bits(names[i]), first = name & RGI_FIRST_PRIMITIVE;
+    __builtin_prefetch(rgi_source_corner(&source, first, 0), 0, 2);
+    __builtin_prefetch(rgi_source_corner(&source, first + (name >> RGI_RUN_SHIFT), 2), 0, 2);
+  }
+}
+
 static bool grow(const builder *build, pools *memory, const rgi_range *range, rgi_branch *branch) {
   if (!rgi_pool_reserve(&memory->clusters, RGI_MAX_CLUSTER_BYTES + RGI_CLUSTER_OVERRUN))
     return false;
@@ -107,8 +125,11 @@ static bool grow(const builder *build, pools *memory, const rgi_range *range, rg
   rgi_range sides[2];
   divide(build, range, split, false, sides);
   if (!make_inner(&memory->branches, range, branch)) return false;
-  for (int side = 0; side < 2; side++)
+  for (int side = 0; side < 2; side++) {
+    if (!build->source->boxes && range->count > PREFETCHED && sides[side].count <= PREFETCHED)
+      prefetch(build, sides + side);
     if (!grow(build, memory, sides + side, branch->children + side)) return false;
+  }
   rgi_total_children(branch);
   return true;
 }

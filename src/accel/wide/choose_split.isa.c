@@ -216,8 +216,29 @@ static vfloat costs_of(const sample *taken, float scale, float leaf_size, vfloat
   return v_min(cost, v_splat(INFINITY));
 }
 
-rgi_split rgi_choose_split(const rgi_references *references, const rgi_range *range,
-                           rg_quality quality, float leaf_size) {
+/* Weighs no candidates: cuts the axis on which the centres vary most, at their mean. */
+static rgi_split split_at_mean(rgi_rows rows, const rgi_range *range, float scale) {
+  quad middle = range->box.lo + range->box.hi;
+  vfloat sums[4] = {0}, squares[4] = {0};
+  for (uint32_t at = range->first, end = at + range->count; at < end; at += RGI_WIDTH) {
+    unsigned count = RGI_MIN(end - at, RGI_WIDTH);
+    RGI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+      vfloat centre = v_load_first(rgi_row(rows, axis) + at, count) -
+                      v_load_first(rgi_row(rows, axis + 3) + at, count);
+      centre = v_select(m_first(count), (centre - middle[axis]) * scale, v_splat(0));
+      sums[axis] += centre;
+      squares[axis] += centre * centre;
+    }
+  }
+  quad sum = v_sum_of_each(sums), mean = sum / (float)range->count;
+  int axis = rgi_longest_axis(v_sum_of_each(squares) - sum * mean);
+  return (rgi_split){(unsigned)axis, middle[axis] + mean[axis] / scale, 1};
+}
+
+static RGI_NOINLINE rgi_split split_by_cost(const rgi_references *references,
+                                            const rgi_range *range, rg_quality quality,
+                                            float leaf_size) {
   const rgi_rows rows = references->copies[range->copy];
   const effort allowed = effort_for(range->count, quality);
   const float size = rgi_size_of(range->box), scale = 1 / RGI_MAX(size, 0x1p-120f);
@@ -251,4 +272,13 @@ rgi_split rgi_choose_split(const rgi_references *references, const rgi_range *ra
     best.area_ratio = areas[lane] / (sides[0] * sides[1] + (sides[0] + sides[1]) * sides[2]);
   }
   return best;
+}
+
+rgi_split rgi_choose_split(const rgi_references *references, const rgi_range *range,
+                           rg_quality quality, float leaf_size) {
+  float size = rgi_size_of(range->box);
+  if (quality == RG_QUALITY_FAST && range->count <= 1024 && size > 0x1p-120f &&
+      range->largest < size * 0.75f)
+    return split_at_mean(references->copies[range->copy], range, 1 / size);
+  return split_by_cost(references, range, quality, leaf_size);
 }

@@ -94,13 +94,21 @@ static void emit_node(emitter *out, placement at) {
   cut children;
   children.count = 0;
   spread(at.branch, count, 0, &children);
+  for (unsigned lane = 0; lane < count; lane++) {
+    RGI_UNROLL
+    for (ptrdiff_t line = 0; line < RGI_WIDTH / 4; line++) {
+      __builtin_prefetch((const char *)children.branches[lane]->children + line * RGI_CACHE_LINE);
+      __builtin_prefetch(
+          out->tree + at.cluster_offset + (lane * (RGI_WIDTH / 4) + line) * RGI_CACHE_LINE, 1);
+    }
+  }
   arrange_for_any_hit(&children, out->scale);
   node->order = order_of(&children);
 
   const float *corners[2][RGI_WIDTH];
   for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
     const rgi_box *box = &children.branches[RGI_MIN(lane, count - 1)]->box;
-    __builtin_prefetch(children.branches[RGI_MIN(lane, count - 1)]->children);
+
     corners[0][lane] = (const float *)&box->lo;
     corners[1][lane] = (const float *)&box->hi;
   }

@@ -28,9 +28,20 @@ RGI_INLINE void move_references(const rgi_references *references, const rgi_rang
   const rgi_rows target = references->copies[!range->copy];
   const uint32_t end = range->first + range->count, left_start = to.left;
   rgi_summary left_summary = rgi_empty_summary(), right_summary = rgi_empty_summary();
+  /* Twenty-one streams are more than a processor follows by itself. */
+  const bool beyond_cache = range->count > 8192;
+  const ptrdiff_t ahead = 160;
   for (uint32_t at = range->first; at < end; at += RGI_WIDTH) {
     unsigned count = RGI_MIN(end - at, RGI_WIDTH);
     vfloat values[RGI_ROWS];
+    if (beyond_cache) {
+      RGI_UNROLL
+      for (int row = 0; row < RGI_ROWS; row++) {
+        __builtin_prefetch(rgi_row(source, row) + at + 2 * ahead);
+        __builtin_prefetch(rgi_row(target, row) + to.left + ahead, 1);
+        __builtin_prefetch(rgi_row(target, row) + to.right - ahead, 1);
+      }
+    }
     load_rows(source, at, count, values);
     vmask left = m_and(goes_left(values, split), m_first(count));
     vmask right = m_and(m_not(left), m_first(count));

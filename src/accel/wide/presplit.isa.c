@@ -112,7 +112,7 @@ bool rgi_split_references(const rgi_source *source, size_t spare, rgi_references
   }
   /* Pieces smaller than a typical cluster would only share one again. */
   float rate =
-      affordable_rate(demands, count, (float)fmin(count / sum_of_roots / 10, 0x1p30), spare);
+      affordable_rate(demands, count, (float)fmin(count / sum_of_roots / 25, 0x1p30), spare);
 
   for (uint32_t i = 0; i < count; i++) {
     unsigned cuts = cuts_for(demands[i], rate);
