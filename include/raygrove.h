@@ -150,6 +150,7 @@ typedef struct rg_mesh {
   size_t vertex_stride; /* bytes from one vertex to the next; 0: packed */
   const double *vertices_f64;
   const uint32_t *masks; /* one a triangle, see rg_query_options.mask; null: all bits set */
+  double origin[3];      /* for float `vertices` that are already relative to a point: that point */
 } rg_mesh;
 
 /* A triangle with a coordinate that is not finite or beyond RG_MAX_COORDINATE is skipped and

@@ -47,6 +47,10 @@ static rg_status check_mesh(const rg_mesh *mesh, const rg_build_options *options
     return rg_fail(RG_ERROR_ARGUMENT, "give vertices or vertices_f64, not both");
   if (mesh->vertex_count && !mesh->vertices && !mesh->vertices_f64)
     return rg_fail(RG_ERROR_ARGUMENT, "vertices is null");
+  for (int axis = 0; axis < 3; axis++)
+    if (!(fabs(mesh->origin[axis]) <= (mesh->vertices_f64 ? 0 : RG_MAX_COORDINATE)))
+      return rg_fail(RG_ERROR_ARGUMENT,
+                     "origin must be within RG_MAX_COORDINATE, and 0 with vertices_f64");
   size_t size = coordinate_bytes(mesh);
   if (stride_of(mesh) < 3 * size || stride_of(mesh) % size)
     return rg_fail(RG_ERROR_ARGUMENT, "vertex_stride %zu is not a multiple of %zu from %zu up",
@@ -82,7 +86,7 @@ rg_status rgi_take_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_opt
                          .vertices = (const char *)mesh->vertices,
                          .stride = stride_of(mesh),
                          .indices = mesh->indices};
-  memset(accel->origin, 0, sizeof accel->origin);
+  memcpy(accel->origin, mesh->origin, sizeof accel->origin);
   if (!converted->data) return RG_OK;
   rgi_choose_origin(mesh->vertices_f64, mesh->vertex_count, stride_of(mesh), accel->origin);
   convert(mesh, accel->origin, converted->data);

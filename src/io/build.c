@@ -51,21 +51,18 @@ static rg_status build_mesh(const rg_scene_mesh *mesh, const rg_build_options *o
 }
 
 /* The same, for a mesh that may be used up. A large soup's doubles would be a third of a build's
- * peak memory. Where the library would only round them to floats, that happens here, in place. */
+ * peak memory. So they are rounded here, in place, just as the library would round them. */
 static rg_status build_and_free_mesh(rg_scene_mesh *mesh, const rg_build_options *options,
                                      rg_accel **accel) {
-  double origin[3];
-  rgi_choose_origin(mesh->vertices, mesh->vertex_count, sizeof origin, origin);
   rg_mesh input = {.vertex_count = mesh->vertex_count, .triangle_count = mesh->triangle_count};
-  if (origin[0] == 0 && origin[1] == 0 && origin[2] == 0) {
-    rgi_array narrowed = {mesh->vertices, .count = 3 * mesh->vertex_count};
-    for (size_t i = 0; i < narrowed.count; i++)
-      memcpy((float *)narrowed.items + i, &(float){(float)mesh->vertices[i]}, sizeof(float));
-    mesh->vertices = rgi_array_take(&narrowed, sizeof(float));
-    input.vertices = (const float *)mesh->vertices;
-  } else {
-    input.vertices_f64 = mesh->vertices;
+  rgi_choose_origin(mesh->vertices, mesh->vertex_count, sizeof input.origin, input.origin);
+  rgi_array narrowed = {mesh->vertices, .count = 3 * mesh->vertex_count};
+  for (size_t i = 0; i < narrowed.count; i++) {
+    float rounded = (float)(mesh->vertices[i] - input.origin[i % 3]);
+    memcpy((float *)narrowed.items + i, &rounded, sizeof rounded);
   }
+  mesh->vertices = rgi_array_take(&narrowed, sizeof(float));
+  input.vertices = (const float *)mesh->vertices;
   size_t in_order = 0;
   while (in_order < 3 * mesh->triangle_count && mesh->indices[in_order] == in_order) in_order++;
   if (in_order == 3 * mesh->triangle_count) {

@@ -18,17 +18,13 @@ typedef struct {
 
 static effort effort_for(uint32_t count, rg_quality quality) {
   float root = sqrtf((float)count);
-  unsigned wanted = (unsigned)(quality == RG_QUALITY_FAST   ? 8 + root / 2
-                               : quality == RG_QUALITY_HIGH ? 96 + 6 * root
-                                                            : 24 + 2 * root);
-  unsigned passes = quality == RG_QUALITY_HIGH   ? 4
-                    : quality == RG_QUALITY_FAST ? 1
-                    : count > 512                ? 48 / RGI_WIDTH
-                                                 : 1;
-
-  return (effort){count <= wanted * 3 / 2 && count <= MAX_SAMPLES ? count
-                                                                  : RGI_MIN(wanted, MAX_SAMPLES),
-                  passes};
+  effort allowed = {(unsigned)(24 + 2 * root), count > 512 ? 48 / RGI_WIDTH : 1};
+  if (quality == RG_QUALITY_FAST) allowed = (effort){(unsigned)(8 + root / 2), 1};
+  if (quality == RG_QUALITY_HIGH) allowed = (effort){(unsigned)(96 + 6 * root), 4};
+  /* Taking them all is quicker than picking most. */
+  if (count <= allowed.samples * 3 / 2) allowed.samples = count;
+  allowed.samples = RGI_MIN(allowed.samples, MAX_SAMPLES);
+  return allowed;
 }
 
 RGI_INLINE void load_bounds(const sample *taken, unsigned at, vfloat bounds[RGI_BOUND_ROWS]) {
