@@ -202,8 +202,8 @@ static void bad_arguments_are_refused(void **state) {
   assert_fails(rg_build(&good, &(rg_build_options){.quality = 3}, &accel), RG_ERROR_ARGUMENT,
                "quality");
   /* Refused before any of it is read. */
-  const rg_mesh huge = {corners, 3 * (RG_MAX_PRIMITIVES + 1), NULL, RG_MAX_PRIMITIVES + 1, 0, NULL,
-                        NULL};
+  const rg_mesh huge = {corners, 3 * (RG_MAX_PRIMITIVES + 1),
+                        .triangle_count = RG_MAX_PRIMITIVES + 1};
   assert_fails(rg_build(&huge, NULL, &accel), RG_ERROR_LIMIT, "");
 
   assert_ok(rg_build(&good, NULL, &accel));
