@@ -149,8 +149,10 @@ static void put_off(rgi_builder *builder, const rgi_region *region, size_t offse
   parent->first_child = child;
   size_t bytes = region->count * sizeof(rgi_reference);
   /* Dividing space takes room for a second list. */
-  if (reserve(builder, &child->references, bytes * (builder->job->accel->repeats_primitives + 1)))
-    memcpy(child->references.data, rgi_references_of(builder, region), bytes);
+  size_t room = builder->job->accel->repeats_primitives ? 2 * bytes : bytes;
+  builder->failed =
+      rgi_allocate(builder->job->options.allocator, room, &child->references) != RG_OK;
+  if (!builder->failed) memcpy(child->references.data, rgi_references_of(builder, region), bytes);
 }
 
 void rgi_descend(rgi_builder *builder, rgi_region *child, size_t offset) {

@@ -73,7 +73,7 @@ rg_status rgi_settle_option(const char *name, unsigned *value, unsigned least, u
  * of job->accel. The caller adjusts the boxes and the root, and must then call rgi_build_regions.
  */
 rg_status rgi_gather_references(rgi_tree_job *job, rgi_region *root);
-/* Takes over job->references. */
+/* Takes over job->references, and sets accel->root to the offset of the first node. */
 rg_status rgi_build_regions(rgi_tree_job *job, rgi_region *root);
 
 /* Valid until the builder's references next grow. */

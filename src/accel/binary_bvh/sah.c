@@ -40,7 +40,7 @@ size_t rgi_part_by_area(rgi_reference *references, size_t count, rgi_box centroi
       below_count += row[i - 1].count;
       costs_below[i] = rgi_half_area(below) * below_count;
     }
-    for (unsigned i = buckets - 1; i > 0; i--) {
+    for (unsigned i = buckets; i-- > 1;) {
       above = rgi_box_union(above, row[i].bounds);
       above_count += row[i].count;
       double cost = costs_below[i] + rgi_half_area(above) * above_count;
