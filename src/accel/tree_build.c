@@ -313,7 +313,10 @@ static rg_status build_and_join(piecework *work, unsigned workers, rgi_tree_job 
   return build_pieces(work, workers) ? join_pieces(work, workers, root->cell) : rgi_out_of_memory();
 }
 
-rg_status rgi_build_regions(rgi_tree_job *job, rgi_region *root) {
+rg_status rgi_build_regions(rgi_tree_job *job, rgi_divider *divide, const rgi_region *root,
+                            size_t region_bytes) {
+  job->divide = divide;
+  job->region_bytes = region_bytes;
   const rg_allocator *allocator = job->options.allocator;
   unsigned workers =
       root->count > MOST_REFERENCES_A_SUBTREE ? rg_thread_count(job->options.threads) : 1;

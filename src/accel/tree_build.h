@@ -24,6 +24,8 @@ typedef struct {
 } rgi_region;
 
 typedef struct rgi_builder rgi_builder;
+/* Makes a leaf or a node of a region that is not empty. */
+typedef rgi_link rgi_divider(rgi_builder *builder, rgi_region *region);
 /* rgi_pack_some, for the instruction set in use. */
 typedef size_t rgi_packer(const rgi_source *, const uint32_t *, size_t, void *);
 
@@ -32,8 +34,7 @@ typedef struct {
   const rgi_source *source;
   rg_build_options options; /* with the structure's defaults filled in */
   rgi_packer *pack;
-  /* Makes a leaf or a node of a region that is not empty. */
-  rgi_link (*divide)(rgi_builder *builder, rgi_region *region);
+  rgi_divider *divide;
   const void *context;  /* for `divide` */
   size_t region_bytes;  /* of the struct that starts with an rgi_region */
   size_t header_bytes;  /* zeroed room after the rgi_tree_header */
@@ -74,7 +75,8 @@ rg_status rgi_settle_option(const char *name, unsigned *value, unsigned least, u
  */
 rg_status rgi_gather_references(rgi_tree_job *job, rgi_region *root);
 /* Takes over job->references, and sets accel->root to the offset of the first node. */
-rg_status rgi_build_regions(rgi_tree_job *job, rgi_region *root);
+rg_status rgi_build_regions(rgi_tree_job *job, rgi_divider *divide, const rgi_region *root,
+                            size_t region_bytes);
 
 /* Valid until the builder's references next grow. */
 RGI_INLINE rgi_reference *rgi_references_of(const rgi_builder *builder, const rgi_region *region) {

@@ -64,9 +64,7 @@ rg_status rgi_build_binary_bvh(rgi_tree_job *job) {
     references[i].lo[3] = name;
   }
   measure(references, &root);
-  job->divide = divide;
-  job->region_bytes = sizeof root;
-  return rgi_build_regions(job, &root);
+  return rgi_build_regions(job, divide, &root, sizeof root);
 }
 
 static void survey_below(const void *tree, rgi_survey *survey, rgi_link link, rgi_box box,

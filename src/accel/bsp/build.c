@@ -109,9 +109,7 @@ rg_status rgi_build_bsp(rgi_tree_job *job) {
   if (status == RG_OK) status = rgi_gather_for_cells(job, 0, &root.region);
   if (status != RG_OK) return status;
   rgi_polytope_of_box(root.region.cell, &root.cell);
-  job->divide = divide;
-  job->region_bytes = sizeof root;
-  return rgi_build_regions(job, &root.region);
+  return rgi_build_regions(job, divide, &root.region, sizeof root);
 }
 
 static void survey_below(const void *tree, rgi_survey *survey, rgi_link link,

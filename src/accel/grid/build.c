@@ -130,11 +130,9 @@ rg_status rgi_build_uniform_grid(rgi_tree_job *job) {
   rg_status status = rgi_gather_for_cells(job, RGI_GRID_MARGIN, &root.region);
   if (status != RG_OK) return status;
   if (root.region.count) lay_out(job, &root, &layout);
-  job->divide = divide;
   job->context = &layout;
-  job->region_bytes = sizeof root;
   job->header_bytes = sizeof layout + (cell_count(&layout) + 31) / 32 * sizeof(rgi_cell_group);
-  status = rgi_build_regions(job, &root.region);
+  status = rgi_build_regions(job, divide, &root.region, sizeof root);
   if (status != RG_OK || !root.region.count) return status;
   rgi_grid *grid = (rgi_grid *)rgi_grid_in(job->accel->tree.data);
   *grid = layout;

@@ -55,9 +55,7 @@ rg_status rgi_build_kdtree(rgi_tree_job *job) {
   rg_status status = rgi_settle_plane_options(&job->options, job->source->count);
   if (status == RG_OK) status = rgi_gather_for_cells(job, 0, &root);
   if (status != RG_OK) return status;
-  job->divide = divide;
-  job->region_bytes = sizeof root;
-  return rgi_build_regions(job, &root);
+  return rgi_build_regions(job, divide, &root, sizeof root);
 }
 
 static void survey_below(const void *tree, rgi_survey *survey, rgi_link link, rgi_box cell,

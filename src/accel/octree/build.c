@@ -57,9 +57,7 @@ rg_status rgi_build_octree(rgi_tree_job *job) {
   if (status != RG_OK) return status;
   if (root.count)
     root.cell.hi = q_max(root.cell.hi, root.cell.lo + q_largest(root.cell.hi - root.cell.lo));
-  job->divide = divide;
-  job->region_bytes = sizeof root;
-  return rgi_build_regions(job, &root);
+  return rgi_build_regions(job, divide, &root, sizeof root);
 }
 
 /* Rays are cut off at the bounds, so that is where cells are reported to end. */
