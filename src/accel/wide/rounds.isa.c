@@ -50,14 +50,15 @@ RGI_INLINE void prefetch(const rgi_flight *flight, unsigned kind, size_t index) 
   const char *tree = kind == RGI_LINK_ITEM_NODE
                          ? flight->tree
                          : rgi_tree_of(flight, rgi_slot_at(flight, queue->places[index]));
-  const char *target = tree + (size_t)queue->links[index] * 2;
+  /* An integer, because an empty structure has no tree to point into. */
+  uintptr_t target = (uintptr_t)tree + (size_t)queue->links[index] * 2;
   /* Rays that need any hit leave the last row, the order, unread. */
   const int lines = kind == RGI_LINK_CLUSTER
                         ? CLUSTER_LINES
                         : NODE_LINES - (flight->mode == RGI_ANY && RGI_WIDTH == 16);
   RGI_UNROLL
   for (int line = 0; line < lines; line++) {
-    __builtin_prefetch(target + (ptrdiff_t)line * RGI_CACHE_LINE);
+    __builtin_prefetch((const void *)(target + (size_t)line * RGI_CACHE_LINE));
   }
 }
 
