@@ -6,7 +6,7 @@
 #include "accel/wide/flight.h"
 #include "accel/wide/ray_lanes.h"
 
-/* Lanes past `count` get the first slot again. */
+/* Lanes past `count` get the last slot again. */
 RGI_INLINE void rgi_find_slots(const rgi_flight *flight, const uint32_t *places, unsigned count,
                                char *slots[RGI_WIDTH]) {
   uint32_t padded[RGI_WIDTH];
