@@ -4,6 +4,9 @@ set(kernel_sources ${sources})
 list(FILTER kernel_sources INCLUDE REGEX "\\.isa\\.c$")
 list(FILTER sources EXCLUDE REGEX "\\.isa\\.c$")
 
+# Its scalar loops feed vector ones, and lose when the compiler vectorises them too.
+set_source_files_properties(accel/wide/rounds.isa.c PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+
 set(isas portable)
 set(flags_portable -Wno-psabi)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

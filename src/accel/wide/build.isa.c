@@ -45,7 +45,7 @@ typedef struct {
  * the many small ones should be full, which saves memory and the time to consider them. */
 static float worthwhile_ratio(const builder *build, const rgi_range *range) {
   if (build->options->quality == RG_QUALITY_FAST || range->count < 2) return 0;
-  if (rgi_scaled_area(range->box, build->scale) * (float)build->source->count > 300) return 1.05f;
+  if (rgi_scaled_area(range->box, build->scale) * (float)build->source->count > 100) return 1.3f;
   return range->largest * 4 < rgi_size_of(range->box) ? 0.5f : 0;
 }
 
@@ -204,7 +204,7 @@ static bool grow_tree(builder *build, size_t capacity, rgi_branch *root) {
 static rg_status finish_tree(rg_accel *accel, const builder *build, rgi_branch *root) {
   const rg_build_options *options = build->options;
   /* The few largest branches give most of the gain. */
-  size_t references = build->source->count, branches = RGI_MIN(references / 48, 2048);
+  size_t references = build->source->count, branches = RGI_MIN(references / 32, 2048);
   if (options->quality == RG_QUALITY_HIGH) branches = references / 24;
   if (options->quality != RG_QUALITY_FAST && branches > 2) {
     rg_status status = rgi_reinsert_branches(root, branches, 4, build->scale, options->allocator);
