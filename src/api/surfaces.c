@@ -23,9 +23,9 @@ static rg_status find_range(const void *context, size_t first, size_t end, size_
     rg_ray local[RGI_SURFACES_AT_ONCE];
     for (size_t i = 0; converts && i < count; i++)
       local[i] = rgi_local_ray(query->accel, query->rays, query->precise, first + i);
-    rg_status status =
-        query->accel->kernels->points->find_surfaces(query->accel, converts ? local : query->rays + first, query->hits + first,
-                          query->surfaces + first, count, culprit);
+    rg_status status = query->accel->kernels->points->find_surfaces(
+        query->accel, converts ? local : query->rays + first, query->hits + first,
+        query->surfaces + first, count, culprit);
     if (status == RG_OK) continue;
     *culprit += first;
     return status;
