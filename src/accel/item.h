@@ -2,7 +2,7 @@
 #pragma once
 
 #include "accel/probe.h"
-#include "geom/vector.h"
+#include "base/vector.h"
 
 typedef struct {
   /* A point p of the top structure is inverse * (p - anchor) in the instanced one, with each

@@ -1,6 +1,6 @@
 #include "geom/polytope.h"
 
-#include "geom/vector.h"
+#include "base/vector.h"
 
 enum { NONE = UINT8_MAX };
 

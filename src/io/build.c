@@ -84,7 +84,7 @@ static span flatten_instance(const rg_scene *scene, const rg_scene_instance *ins
                              rg_scene_mesh *flat) {
   const rg_scene_mesh *mesh = &scene->meshes[instance->mesh];
   rgi_transform map = transform_of(instance);
-  span placed = {(uint32_t)flat->triangle_count, rgi_transform_determinant(&map) < 0};
+  span placed = {(uint32_t)flat->triangle_count, affine_determinant(instance->transform) < 0};
   uint32_t first_vertex = (uint32_t)flat->vertex_count;
   for (size_t i = 0; i < mesh->vertex_count; i++)
     rgi_transform_apply(&map, mesh->vertices + 3 * i, 1, flat->vertices + 3 * flat->vertex_count++);

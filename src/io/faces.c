@@ -1,8 +1,6 @@
 /* Polygons to triangles: a fan where that is right, else by clipping ears (Meisters 1975). */
 #include "io/faces.h"
 
-#include "io/transform.h"
-
 typedef struct {
   uint32_t first_triangle, corner_count;
 } polygon;
@@ -33,27 +31,14 @@ rg_status rgi_faces_note_polygon(rgi_faces *faces, size_t corner_count) {
   return RG_OK;
 }
 
-static void area_vector(const double *vertices, const uint32_t triangle[3], double area[3]) {
-  double edges[2][3];
-  for (int edge = 0; edge < 2; edge++)
-    for (size_t i = 0; i < 3; i++)
-      edges[edge][i] =
-          vertices[3 * (size_t)triangle[edge + 1] + i] - vertices[3 * (size_t)triangle[0] + i];
-  rgi_cross(edges[0], edges[1], area);
-}
-
 /* A fan covers its polygon exactly when all its triangles face the polygon's way. */
 static bool fan_folds(const double *vertices, const uint32_t *fan, size_t count, double normal[3]) {
-  double area[3];
-  normal[0] = normal[1] = normal[2] = 0;
-  for (size_t i = 0; i < count; i++) {
-    area_vector(vertices, fan + 3 * i, area);
-    for (int axis = 0; axis < 3; axis++) normal[axis] += area[axis];
-  }
-  for (size_t i = 0; i < count; i++) {
-    area_vector(vertices, fan + 3 * i, area);
-    if (rgi_dot(area, normal) < 0) return isfinite(rgi_dot(normal, normal));
-  }
+  vec3 sum = {0};
+  for (size_t i = 0; i < count; i++) sum = vec_add(sum, rgi_doubled_area(vertices, fan + 3 * i));
+  vec_store(normal, sum);
+  for (size_t i = 0; i < count; i++)
+    if (vec_dot(rgi_doubled_area(vertices, fan + 3 * i), sum) < 0)
+      return isfinite(vec_dot(sum, sum));
   return false;
 }
 

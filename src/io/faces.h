@@ -1,6 +1,7 @@
 /* Collects a mesh's polygons as triangles, in the file's order: n corners give n - 2. */
 #pragma once
 
+#include "base/vector.h"
 #include "io/scene.h"
 
 /* Of a concave polygon. Convex ones have no limit. */
@@ -21,6 +22,13 @@ static inline bool rgi_add_fan(rgi_array *triangles, const uint32_t *corners, si
     triangle[2] = corners[i];
   }
   return triangle != NULL;
+}
+
+/* Along the triangle's normal, and twice as long as its area. */
+static inline vec3 rgi_doubled_area(const double *vertices, const uint32_t triangle[3]) {
+  vec3 first = vec_of(vertices + 3 * (size_t)triangle[0]);
+  return vec_cross(vec_sub(vec_of(vertices + 3 * (size_t)triangle[1]), first),
+                   vec_sub(vec_of(vertices + 3 * (size_t)triangle[2]), first));
 }
 
 rg_status rgi_faces_note_polygon(rgi_faces *faces, size_t corner_count);

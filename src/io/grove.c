@@ -18,10 +18,12 @@ static rg_status add_mesh(rg_scene *scene, const rg_accel *accel, size_t triangl
 
 /* The factor by which `map` scales all lengths, or 0 where it has none. */
 static double uniform_scale(const rgi_transform *map) {
-  double square = rgi_dot(map->rows[0], map->rows[0]);
+  double square = vec_dot(vec_of(map->rows[0]), vec_of(map->rows[0]));
   for (int i = 0; i < 3; i++)
     for (int j = 0; j < 3; j++)
-      if (fabs(rgi_dot(map->rows[i], map->rows[j]) - (i == j) * square) > 1e-6 * square) return 0;
+      if (fabs(vec_dot(vec_of(map->rows[i]), vec_of(map->rows[j])) - (i == j) * square) >
+          1e-6 * square)
+        return 0;
   return sqrt(square);
 }
 

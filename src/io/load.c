@@ -62,7 +62,7 @@ rg_status rgi_place_camera(rgi_loader *loader, const rg_scene_camera *camera,
   if (!(isfinite(placed.aspect) && placed.aspect > 0)) placed.aspect = 0;
   bool valid = rgi_transform_direction(map, camera->forward, placed.forward) &&
                rgi_transform_direction(map, camera->up, placed.up) &&
-               isfinite(rgi_dot(placed.position, placed.position) + placed.half_height) &&
+               isfinite(vec_length(vec_of(placed.position)) + placed.half_height) &&
                placed.vertical_fov < 180 && (placed.vertical_fov > 0 || placed.half_height > 0);
   return valid ? rg_scene_add_camera(loader->scene, &placed)
                : rgi_warn(loader, "a camera with no valid place or view is left out");

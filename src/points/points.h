@@ -3,7 +3,7 @@
 #pragma once
 
 #include "accel/accel.h"
-#include "geom/vector.h"
+#include "base/vector.h"
 #include "points/key_list.h"
 
 enum { RGI_POINTS_AT_ONCE = 512, RGI_SURFACES_AT_ONCE = 64 };

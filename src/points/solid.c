@@ -143,8 +143,7 @@ static bool list_instances(builder *build, const rg_accel *accel, size_t *count)
     if (!rgi_source_box(&(rgi_source){.boxes = &instance->bounds}, 0, &item.box)) continue;
     const rgi_solid *part = rgi_solid_of(instance->given.accel);
     if (!part) return false;
-    const double(*rows)[4] = instance->given.transform;
-    double volume = vec_dot(vec_cross(vec_of(rows[0]), vec_of(rows[1])), vec_of(rows[2]));
+    double volume = affine_determinant(instance->given.transform);
     item.area = vec_scale(vec_by_transpose(instance->inverse, part->area), fabs(volume));
     item.is_open = part->lid_count > 0;
     build->pieces[(*count)++] = item;

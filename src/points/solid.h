@@ -4,7 +4,7 @@
 #pragma once
 
 #include "accel/accel.h"
-#include "geom/vector.h"
+#include "base/vector.h"
 
 enum { RGI_DIPOLE_WIDTH = 16 };
 

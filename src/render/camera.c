@@ -3,19 +3,19 @@
 
 #define DEFAULT_FOV 40.0
 
-static bool in_range(dvec point) {
-  return dfinite(point) && dlargest(dabs(point)) <= RG_MAX_COORDINATE;
+static bool in_range(vec3 point) {
+  return vec_is_finite(point) && vec_largest(vec_abs(point)) <= RG_MAX_COORDINATE;
 }
 
-static void include_box(dvec bounds[2], dvec lo, dvec hi) {
+static void include_box(vec3 bounds[2], vec3 lo, vec3 hi) {
   if (!in_range(lo) || !in_range(hi)) return;
-  bounds[0] = dmin(bounds[0], lo);
-  bounds[1] = dmax(bounds[1], hi);
+  bounds[0] = vec_min(bounds[0], lo);
+  bounds[1] = vec_max(bounds[1], hi);
 }
 
-static void include_instance(dvec bounds[2], const rg_scene_mesh *mesh, const double rows[3][4]) {
+static void include_instance(vec3 bounds[2], const rg_scene_mesh *mesh, const double rows[3][4]) {
   for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
-    dvec corner = map_point(rows, dvec_of(mesh->vertices + 3 * (size_t)mesh->indices[i]));
+    vec3 corner = vec_map_point(rows, vec_of(mesh->vertices + 3 * (size_t)mesh->indices[i]));
     include_box(bounds, corner, corner);
   }
 }
@@ -24,21 +24,21 @@ static void include_instance(dvec bounds[2], const rg_scene_mesh *mesh, const do
  * looser, so that a forest takes time for its trees and not for their leaves. */
 #define EXACT_BOUNDS_BUDGET ((size_t)1 << 22)
 
-static void include_corners(dvec bounds[2], const dvec box[2], const double rows[3][4]) {
+static void include_corners(vec3 bounds[2], const vec3 box[2], const double rows[3][4]) {
   for (unsigned i = 0; i < 8; i++) {
-    dvec corner = map_point(rows, (dvec){box[i & 1].x, box[i >> 1 & 1].y, box[i >> 2].z});
+    vec3 corner = vec_map_point(rows, (vec3){box[i & 1].x, box[i >> 1 & 1].y, box[i >> 2].z});
     include_box(bounds, corner, corner);
   }
 }
 
 rg_box_f64 rg_scene_bounds(const rg_scene *scene) {
   static const double identity[3][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}};
-  const dvec far = {INFINITY, INFINITY, INFINITY};
-  dvec bounds[2] = {far, dscale(far, -1)};
+  const vec3 far = {INFINITY, INFINITY, INFINITY};
+  vec3 bounds[2] = {far, vec_scale(far, -1)};
   /* Boxes of the meshes met lately. */
   struct {
     const rg_scene_mesh *mesh;
-    dvec box[2];
+    vec3 box[2];
   } recent[256] = {0};
   size_t visited = 0;
   for (size_t i = 0; i < scene->instance_count; i++) {
@@ -52,51 +52,52 @@ rg_box_f64 rg_scene_bounds(const rg_scene *scene) {
     }
     if (recent[slot].mesh != mesh) {
       recent[slot].mesh = mesh;
-      recent[slot].box[0] = far, recent[slot].box[1] = dscale(far, -1);
+      recent[slot].box[0] = far, recent[slot].box[1] = vec_scale(far, -1);
       include_instance(recent[slot].box, mesh, identity);
     }
     include_corners(bounds, recent[slot].box, instance->transform);
   }
   for (size_t i = 0; i < scene->sphere_count; i++) {
     const rg_sphere *sphere = &scene->spheres[i].shape;
-    dvec reach = {sphere->radius, sphere->radius, sphere->radius};
-    include_box(bounds, dsub(dvec_of(sphere->center), reach), dadd(dvec_of(sphere->center), reach));
+    vec3 reach = {sphere->radius, sphere->radius, sphere->radius};
+    include_box(bounds, vec_sub(vec_of(sphere->center), reach),
+                vec_add(vec_of(sphere->center), reach));
   }
   rg_box_f64 box;
-  dstore(bounds[0], box.lo);
-  dstore(bounds[1], box.hi);
+  vec_store(box.lo, bounds[0]);
+  vec_store(box.hi, bounds[1]);
   return box;
 }
 
 /* The camera's own right and up. Looking along `up`, the picture's top is what lay ahead. */
-static void picture_axes(dvec forward, dvec up, dvec *right, dvec *picture_up) {
+static void picture_axes(vec3 forward, vec3 up, vec3 *right, vec3 *picture_up) {
   upright_axes world = axes_about(up);
-  dvec across = dcross(forward, world.up);
-  if (dlength(across) < 1e-9) across = world.right;
-  *right = dnormalize(across);
-  *picture_up = dnormalize(dcross(*right, forward));
+  vec3 across = vec_cross(forward, world.up);
+  if (vec_length(across) < 1e-9) across = world.right;
+  *right = vec_normalize(across);
+  *picture_up = vec_normalize(vec_cross(*right, forward));
 }
 
 /* From the front, a little above and to the right; more so where the model is flat that way. */
-static dvec framing_direction(dvec size, upright_axes world) {
-  double width = ddot(size, dabs(world.right)), height = ddot(size, dabs(world.up));
-  double depth = fmax(ddot(size, dabs(world.back)), 0x1p-200);
-  dvec offset = dadd_scaled(world.back, world.right, fmax(0.3, 1.5 - 2 * width / depth));
-  offset = dadd_scaled(offset, world.up, fmax(0.2, 0.9 - 2 * height / depth));
-  return dscale(dnormalize(offset), -1);
+static vec3 framing_direction(vec3 size, upright_axes world) {
+  double width = vec_dot(size, vec_abs(world.right)), height = vec_dot(size, vec_abs(world.up));
+  double depth = fmax(vec_dot(size, vec_abs(world.back)), 0x1p-200);
+  vec3 offset = vec_along(world.back, fmax(0.3, 1.5 - 2 * width / depth), world.right);
+  offset = vec_along(offset, fmax(0.2, 0.9 - 2 * height / depth), world.up);
+  return vec_scale(vec_normalize(offset), -1);
 }
 
 /* How far behind `target` the eye must be to see the whole box. */
-static double framing_distance(const dvec box[2], dvec target, dvec forward, dvec up, double fov,
+static double framing_distance(const vec3 box[2], vec3 target, vec3 forward, vec3 up, double fov,
                                double aspect) {
   const double margin = 1.04;
   double slope = tan(fov * RADIANS_PER_DEGREE / 2) / margin, distance = 0;
-  dvec right, picture_up;
+  vec3 right, picture_up;
   picture_axes(forward, up, &right, &picture_up);
   for (unsigned i = 0; i < 8; i++) {
-    dvec corner = dsub((dvec){box[i & 1].x, box[i >> 1 & 1].y, box[i >> 2].z}, target);
-    double reach = fmax(fabs(ddot(corner, right)) / aspect, fabs(ddot(corner, picture_up)));
-    distance = fmax(distance, reach / slope - ddot(corner, forward));
+    vec3 corner = vec_sub((vec3){box[i & 1].x, box[i >> 1 & 1].y, box[i >> 2].z}, target);
+    double reach = fmax(fabs(vec_dot(corner, right)) / aspect, fabs(vec_dot(corner, picture_up)));
+    distance = fmax(distance, reach / slope - vec_dot(corner, forward));
   }
   return distance > 0 ? distance : 1;
 }
@@ -104,10 +105,10 @@ static double framing_distance(const dvec box[2], dvec target, dvec forward, dve
 static rg_status check_request(const rg_camera_request *request) {
   const double *vectors[] = {request->eye, request->look_at, request->up};
   for (unsigned i = 0; i < 3; i++)
-    if (vectors[i] && !in_range(dvec_of(vectors[i])))
+    if (vectors[i] && !in_range(vec_of(vectors[i])))
       return rg_fail(RG_ERROR_ARGUMENT, "the camera's %s is not finite, or is beyond 2^60",
                      (const char *[]){"eye", "look-at point", "up vector"}[i]);
-  if (request->up && dlength(dvec_of(request->up)) == 0)
+  if (request->up && vec_length(vec_of(request->up)) == 0)
     return rg_fail(RG_ERROR_ARGUMENT, "the camera's up vector is zero");
   if (!(request->vertical_fov >= 0 && request->vertical_fov < 180))
     return rg_fail(RG_ERROR_ARGUMENT, "the field of view must be between 0 and 180 degrees, not %g",
@@ -127,33 +128,34 @@ rg_status rg_place_camera(const rg_camera_request *request, const rg_box_f64 *bo
   const rg_scene_camera *start = request->start;
   rg_scene_camera placed = start ? *start : (rg_scene_camera){.vertical_fov = DEFAULT_FOV};
   if (request->vertical_fov > 0) placed.vertical_fov = request->vertical_fov;
-  dvec box[2] = {dvec_of(bounds->lo), dvec_of(bounds->hi)};
-  if (!(box[0].x <= box[1].x)) box[0] = box[1] = (dvec){0};
-  dvec target = request->look_at ? dvec_of(request->look_at) : dscale(dadd(box[0], box[1]), 0.5);
+  vec3 box[2] = {vec_of(bounds->lo), vec_of(bounds->hi)};
+  if (!(box[0].x <= box[1].x)) box[0] = box[1] = (vec3){0};
+  vec3 target =
+      request->look_at ? vec_of(request->look_at) : vec_scale(vec_add(box[0], box[1]), 0.5);
   /* A file camera's up is tilted with it, which would roll a view in another direction. */
   bool keeps_direction = start && !request->look_at;
-  upright_axes world = axes_about(request->up       ? dvec_of(request->up)
-                                  : keeps_direction ? dvec_of(start->up)
-                                                    : (dvec){0});
+  upright_axes world = axes_about(request->up       ? vec_of(request->up)
+                                  : keeps_direction ? vec_of(start->up)
+                                                    : (vec3){0});
 
-  dvec eye, forward;
+  vec3 eye, forward;
   if (request->eye || start) {
-    eye = dvec_of(request->eye ? request->eye : start->position);
-    forward = keeps_direction ? dvec_of(start->forward) : dnormalize(dsub(target, eye));
-    if (dlength(forward) == 0 && request->look_at)
+    eye = vec_of(request->eye ? request->eye : start->position);
+    forward = keeps_direction ? vec_of(start->forward) : vec_normalize(vec_sub(target, eye));
+    if (vec_length(forward) == 0 && request->look_at)
       return rg_fail(RG_ERROR_ARGUMENT, "the camera's eye and look-at point are the same");
-    if (dlength(forward) == 0) forward = dscale(world.back, -1);
+    if (vec_length(forward) == 0) forward = vec_scale(world.back, -1);
   } else {
-    forward = framing_direction(dsub(box[1], box[0]), world);
-    eye =
-        dadd_scaled(target, forward,
-                    -framing_distance(box, target, forward, world.up, placed.vertical_fov, aspect));
+    forward = framing_direction(vec_sub(box[1], box[0]), world);
+    eye = vec_along(target,
+                    -framing_distance(box, target, forward, world.up, placed.vertical_fov, aspect),
+                    forward);
   }
-  dvec right, up;
+  vec3 right, up;
   picture_axes(forward, world.up, &right, &up);
-  dstore(eye, placed.position);
-  dstore(forward, placed.forward);
-  dstore(up, placed.up);
+  vec_store(placed.position, eye);
+  vec_store(placed.forward, forward);
+  vec_store(placed.up, up);
   *camera = placed;
   return RG_OK;
 }
@@ -166,19 +168,19 @@ rg_status rgi_frustum_of(const rg_scene_camera *camera, uint32_t width, uint32_t
     return rg_fail(RG_ERROR_LIMIT,
                    "a picture of %ux%u is past the limit of %u a side or %zu pixels", width, height,
                    RG_MAX_IMAGE_SIDE, RG_MAX_RENDER_PIXELS);
-  dvec eye = dvec_of(camera->position), forward = dnormalize(dvec_of(camera->forward));
+  vec3 eye = vec_of(camera->position), forward = vec_normalize(vec_of(camera->forward));
   bool parallel = camera->vertical_fov == 0;
   double half = parallel ? camera->half_height : tan(camera->vertical_fov * RADIANS_PER_DEGREE / 2);
-  if (!in_range(eye) || !(dlength(forward) > 0) || !dfinite(dvec_of(camera->up)) ||
+  if (!in_range(eye) || !(vec_length(forward) > 0) || !vec_is_finite(vec_of(camera->up)) ||
       !(camera->vertical_fov < 180 && half > 0 && isfinite(half)))
     return rg_fail(RG_ERROR_ARGUMENT,
                    "the camera's position, direction or field of view is invalid");
 
   *frustum = (rgi_frustum){.origin = {eye}, .direction = {forward}};
-  picture_axes(forward, dvec_of(camera->up), &frustum->right, &frustum->up);
-  dvec *moving = parallel ? frustum->origin : frustum->direction;
-  moving[1] = dscale(frustum->right, 2 * half / height);
-  moving[2] = dscale(frustum->up, -2 * half / height);
+  picture_axes(forward, vec_of(camera->up), &frustum->right, &frustum->up);
+  vec3 *moving = parallel ? frustum->origin : frustum->direction;
+  moving[1] = vec_scale(frustum->right, 2 * half / height);
+  moving[2] = vec_scale(frustum->up, -2 * half / height);
   moving[0] = at_pixel(moving, -0.5 * width, -0.5 * height);
   return RG_OK;
 }
@@ -192,8 +194,8 @@ rg_status rg_camera_rays(const rg_scene_camera *camera, uint32_t width, uint32_t
   for (uint32_t y = 0; y < height; y++)
     for (uint32_t x = 0; x < width; x++, rays++) {
       *rays = (rg_ray_f64){.tmax = INFINITY};
-      dstore(at_pixel(view.origin, x + 0.5, y + 0.5), rays->origin);
-      dstore(dnormalize(at_pixel(view.direction, x + 0.5, y + 0.5)), rays->direction);
+      vec_store(rays->origin, at_pixel(view.origin, x + 0.5, y + 0.5));
+      vec_store(rays->direction, vec_normalize(at_pixel(view.direction, x + 0.5, y + 0.5)));
     }
   return RG_OK;
 }

@@ -15,24 +15,24 @@ typedef struct {
 } quad_list;
 
 /* Spans centre +- u +- v, and faces along u x v. */
-static void add_quad(quad_list *list, dvec centre, dvec u, dvec v, uint32_t material) {
+static void add_quad(quad_list *list, vec3 centre, vec3 u, vec3 v, uint32_t material) {
   size_t quad = list->quads++;
   uint32_t first = 4 * (uint32_t)quad;
   for (unsigned i = 0; i < 4; i++)
-    dstore(dadd_scaled(dadd_scaled(centre, u, i & 1 ? 1 : -1), v, i & 2 ? 1 : -1),
-           list->vertices[first + i]);
+    vec_store(list->vertices[first + i],
+              vec_along(vec_along(centre, i & 1 ? 1 : -1, u), i & 2 ? 1 : -1, v));
   const uint32_t corners[2][3] = {{first, first + 1, first + 3}, {first, first + 3, first + 2}};
   memcpy(list->indices + 2 * quad, corners, sizeof corners);
   list->materials[2 * quad] = list->materials[2 * quad + 1] = material;
 }
 
 /* Stands on the floor, and reaches `side` from its centre to the middle of a face. */
-static void add_block(quad_list *list, dvec centre, dvec side, uint32_t material) {
-  dvec up = {0, centre.y, 0}, front = {-side.z, 0, side.x};
-  add_quad(list, dadd(centre, up), front, side, material);
+static void add_block(quad_list *list, vec3 centre, vec3 side, uint32_t material) {
+  vec3 up = {0, centre.y, 0}, front = {-side.z, 0, side.x};
+  add_quad(list, vec_add(centre, up), front, side, material);
   for (unsigned face = 0; face < 4; face++) {
-    add_quad(list, dadd(centre, front), side, up, material);
-    dvec turned = dscale(front, -1);
+    add_quad(list, vec_add(centre, front), side, up, material);
+    vec3 turned = vec_scale(front, -1);
     front = side, side = turned;
   }
 }
@@ -51,16 +51,16 @@ static rg_material material_of(unsigned which) {
 
 rg_status rg_scene_add_cornell_box(rg_scene *scene) {
   uint32_t first = (uint32_t)scene->material_count;
-  const dvec x = {1, 0, 0}, y = {0, 1, 0}, z = {0, 0, 1};
+  const vec3 x = {1, 0, 0}, y = {0, 1, 0}, z = {0, 0, 1};
   quad_list list = {0};
-  add_quad(&list, (dvec){0, 0, 0}, z, x, first + WHITE);
-  add_quad(&list, (dvec){0, 2, 0}, x, z, first + WHITE);
-  add_quad(&list, (dvec){0, 1, -1}, x, y, first + WHITE);
-  add_quad(&list, (dvec){-1, 1, 0}, y, z, first + RED);
-  add_quad(&list, (dvec){1, 1, 0}, z, y, first + GREEN);
-  add_quad(&list, (dvec){0, 1.995, 0}, dscale(x, 0.26), dscale(z, 0.22), first + LAMP);
-  add_block(&list, (dvec){-0.35, 0.6, -0.3}, (dvec){0.28, 0, -0.1}, first + WHITE);
-  add_block(&list, (dvec){0.36, 0.29, 0.34}, (dvec){0.28, 0, 0.09}, first + WHITE);
+  add_quad(&list, (vec3){0, 0, 0}, z, x, first + WHITE);
+  add_quad(&list, (vec3){0, 2, 0}, x, z, first + WHITE);
+  add_quad(&list, (vec3){0, 1, -1}, x, y, first + WHITE);
+  add_quad(&list, (vec3){-1, 1, 0}, y, z, first + RED);
+  add_quad(&list, (vec3){1, 1, 0}, z, y, first + GREEN);
+  add_quad(&list, (vec3){0, 1.995, 0}, vec_scale(x, 0.26), vec_scale(z, 0.22), first + LAMP);
+  add_block(&list, (vec3){-0.35, 0.6, -0.3}, (vec3){0.28, 0, -0.1}, first + WHITE);
+  add_block(&list, (vec3){0.36, 0.29, 0.34}, (vec3){0.28, 0, 0.09}, first + WHITE);
   rg_scene_mesh mesh = {.vertex_count = 4 * list.quads,
                         .triangle_count = 2 * list.quads,
                         .vertices = *list.vertices,

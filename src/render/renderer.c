@@ -33,10 +33,10 @@ static rg_status check_crop_and_lens(rg_render_options *options) {
 }
 
 /* Floats are densest at the stage's origin, so that goes where the camera sees most detail. */
-static void choose_coordinates(rgi_stage *stage, const rg_box_f64 *bounds, dvec eye) {
-  dvec lo = dvec_of(bounds->lo), hi = dvec_of(bounds->hi);
-  double size = dlargest(dsub(hi, lo));
-  stage->origin = size >= 0 ? dmin(dmax(eye, lo), hi) : eye;
+static void choose_coordinates(rgi_stage *stage, const rg_box_f64 *bounds, vec3 eye) {
+  vec3 lo = vec_of(bounds->lo), hi = vec_of(bounds->hi);
+  double size = vec_largest(vec_sub(hi, lo));
+  stage->origin = size >= 0 ? vec_min(vec_max(eye, lo), hi) : eye;
   stage->scale = size > 0x1p-100 ? ldexp(1, -ilogb(size)) : 1;
 }
 
@@ -55,12 +55,12 @@ static rg_status set_view(rg_renderer *renderer, rgi_frustum *frustum) {
     status = rgi_frustum_of(options->camera, options->width, options->height, frustum);
   if (status != RG_OK) return status;
 
-  choose_coordinates(stage, &bounds, dvec_of(renderer->camera.position));
+  choose_coordinates(stage, &bounds, vec_of(renderer->camera.position));
   for (unsigned k = 0; k < 3; k++) {
     frustum->origin[k] =
-        k ? dscale(frustum->origin[k], stage->scale) : to_stage(stage, frustum->origin[k]);
-    dstore_floats(frustum->origin[k], stage->view.origin[k]);
-    dstore_floats(frustum->direction[k], stage->view.direction[k]);
+        k ? vec_scale(frustum->origin[k], stage->scale) : to_stage(stage, frustum->origin[k]);
+    vec_store_floats(stage->view.origin[k], frustum->origin[k]);
+    vec_store_floats(stage->view.direction[k], frustum->direction[k]);
   }
   stage->view.seed[0] = (uint32_t)(options->seed * 0x9e3779b97f4a7c15u >> 32);
   stage->view.seed[1] = (uint32_t)(options->seed * 0x9e3779b97f4a7c15u);
@@ -76,8 +76,8 @@ static rg_status find_focus(rg_renderer *renderer, const rgi_frustum *frustum, f
     double x = (column + 0.5) / SIDE * renderer->options.width,
            y = (row + 0.5) / SIDE * renderer->options.height;
     wave->rays[i] = (rg_ray){.tmax = INFINITY};
-    dstore_floats(at_pixel(frustum->origin, x, y), wave->rays[i].origin);
-    dstore_floats(at_pixel(frustum->direction, x, y), wave->rays[i].direction);
+    vec_store_floats(wave->rays[i].origin, at_pixel(frustum->origin, x, y));
+    vec_store_floats(wave->rays[i].direction, at_pixel(frustum->direction, x, y));
   }
   rg_status status = rgi_trace_wave(&renderer->stage, wave, RAYS);
   *distance = INFINITY;
@@ -93,8 +93,10 @@ static rg_status set_lens(rg_renderer *renderer, const rgi_frustum *frustum) {
   const rg_render_options *options = &renderer->options;
   rgi_stage *stage = &renderer->stage;
   if (options->lens_radius == 0) return RG_OK;
-  dstore_floats(dscale(frustum->right, options->lens_radius * stage->scale), stage->view.lens[0]);
-  dstore_floats(dscale(frustum->up, options->lens_radius * stage->scale), stage->view.lens[1]);
+  vec_store_floats(stage->view.lens[0],
+                   vec_scale(frustum->right, options->lens_radius * stage->scale));
+  vec_store_floats(stage->view.lens[1],
+                   vec_scale(frustum->up, options->lens_radius * stage->scale));
   stage->view.focus_distance = (float)(options->focus_distance * stage->scale);
   return options->focus_distance > 0 ? RG_OK
                                      : find_focus(renderer, frustum, &stage->view.focus_distance);
@@ -108,9 +110,9 @@ static rg_status set_environment(rg_renderer *renderer, const rgi_frustum *frust
   } else if (!stage->has_emitters) {
     /* The sun stands over the camera's left shoulder, so any view of any model shows its shape. */
     renderer->environment = (rg_environment){.color = {0.24f, 0.3f, 0.4f}};
-    dvec back = dcross(frustum->right, frustum->up);
-    dvec towards = dadd_scaled(dadd_scaled(frustum->up, frustum->right, -0.8), back, 0.65);
-    rgi_add_sun(stage, dnormalize(towards), (dvec){3.2, 2.9, 2.4});
+    vec3 back = vec_cross(frustum->right, frustum->up);
+    vec3 towards = vec_along(vec_along(frustum->up, -0.8, frustum->right), 0.65, back);
+    rgi_add_sun(stage, vec_normalize(towards), (vec3){3.2, 2.9, 2.4});
   }
   return rgi_stage_sky(stage, &renderer->environment);
 }

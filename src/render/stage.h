@@ -125,7 +125,7 @@ typedef struct {
 
 typedef struct {
   const rg_scene *scene;
-  dvec origin; /* a point is (world - origin) * scale */
+  vec3 origin; /* a point is (world - origin) * scale */
   double scale;
   rg_scene_accel built;
   bool instanced, has_cutouts, has_panes, has_emitters;
@@ -154,8 +154,8 @@ static inline void *new_aligned(size_t bytes, size_t alignment, void **memory) {
   return *memory ? *memory + -(uintptr_t)*memory % alignment : NULL;
 }
 
-static inline dvec to_stage(const rgi_stage *stage, dvec point) {
-  return dscale(dsub(point, stage->origin), stage->scale);
+static inline vec3 to_stage(const rgi_stage *stage, vec3 point) {
+  return vec_scale(vec_sub(point, stage->origin), stage->scale);
 }
 
 static inline uint32_t material_index(const rgi_stage *stage, uint32_t given) {
@@ -176,4 +176,4 @@ rg_status rgi_stage_sky(rgi_stage *stage, const rg_environment *environment);
 
 rg_status rgi_stage_light_tree(rgi_stage *stage);
 /* There is room for the scene's and one more. */
-void rgi_add_sun(rgi_stage *stage, dvec towards, dvec irradiance);
+void rgi_add_sun(rgi_stage *stage, vec3 towards, vec3 irradiance);

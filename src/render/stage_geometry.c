@@ -10,7 +10,7 @@ enum { TRIANGLES_A_JOB = 1 << 14 };
 typedef struct {
   rgi_stage *stage;
   rg_scene moved;
-  dvec top_origin;    /* the structure rounds coordinates about this point */
+  vec3 top_origin;    /* the structure rounds coordinates about this point */
   rg_instance *inner; /* of a structure of instances */
   uint32_t *owners;   /* the placements that have records of their own */
   size_t owner_count, triangle_count;
@@ -18,18 +18,18 @@ typedef struct {
 
 /* How far the sum of a few roundings can move a point along each axis, if no coordinate involved
  * is beyond `reach`. The query library's own error is under 2^-30 of `size`. */
-static dvec slack_of(dvec reach, double size) {
-  return dadd_scaled(dscale(reach, 0x1p-21), (dvec){1, 1, 1}, 0x1p-27 * size + 0x1p-100);
+static vec3 slack_of(vec3 reach, double size) {
+  return vec_along(vec_scale(reach, 0x1p-21), 0x1p-27 * size + 0x1p-100, (vec3){1, 1, 1});
 }
 
-static dvec origin_of(const rg_accel *accel) {
+static vec3 origin_of(const rg_accel *accel) {
   rg_info info = {0};
   (void)rg_get_info(accel, &info);
-  return dvec_of(info.origin);
+  return vec_of(info.origin);
 }
 
-static dvec column(const double rows[3][4], unsigned index) {
-  return (dvec){rows[0][index], rows[1][index], rows[2][index]};
+static vec3 column(const double rows[3][4], unsigned index) {
+  return (vec3){rows[0][index], rows[1][index], rows[2][index]};
 }
 
 static rg_status move_scene(staging *work) {
@@ -41,7 +41,7 @@ static rg_status move_scene(staging *work) {
   moved->spheres = rgi_new_copy(moved->spheres, moved->sphere_count, sizeof *moved->spheres);
   if (!moved->instances || !moved->spheres) return RG_ERROR_MEMORY;
   double origin[3];
-  dstore(stage->origin, origin);
+  vec_store(origin, stage->origin);
   for (size_t i = 0; i < moved->instance_count; i++)
     for (unsigned axis = 0; axis < 3; axis++) {
       double *row = moved->instances[i].transform[axis];
@@ -50,7 +50,7 @@ static rg_status move_scene(staging *work) {
     }
   for (size_t i = 0; i < moved->sphere_count; i++) {
     rg_sphere *sphere = &moved->spheres[i].shape;
-    dstore(to_stage(stage, dvec_of(sphere->center)), sphere->center);
+    vec_store(sphere->center, to_stage(stage, vec_of(sphere->center)));
     sphere->radius *= stage->scale;
   }
   return RG_OK;
@@ -61,7 +61,7 @@ static rg_status inspect_structure(staging *work) {
   rg_info info = {0};
   rg_status status = rg_get_info(stage->built.accel, &info);
   bool two_levels = info.geometry == RG_GEOMETRY_INSTANCES;
-  work->top_origin = dvec_of(info.origin);
+  work->top_origin = vec_of(info.origin);
   stage->instanced = stage->built.layout == RG_LAYOUT_INSTANCED;
   stage->sphere_instance = !work->moved.sphere_count ? RG_NONE
                            : two_levels              ? (uint32_t)info.primitives - 1
@@ -76,35 +76,36 @@ static void place_instanced(staging *work, size_t index, const double rows[3][4]
   rgi_placement *placement = work->stage->placements + index;
   rg_info info = {0};
   (void)rg_get_info(work->inner[index].accel, &info);
-  dvec origin = dvec_of(info.origin), anchor = map_point(rows, origin);
-  dvec local = dmax(dabs(dsub(dvec_of(info.bounds.lo), origin)),
-                    dabs(dsub(dvec_of(info.bounds.hi), origin)));
-  dvec reach = dadd_scaled(
-      dadd_scaled(dscale(dabs(column(rows, 0)), local.x), dabs(column(rows, 1)), local.y),
-      dabs(column(rows, 2)), local.z);
-  dstore_floats(anchor, placement->to_stage[3]);
-  dstore_floats(slack_of(dadd(dadd(reach, dabs(anchor)), dabs(work->top_origin)), dlargest(reach)),
-                placement->slack);
+  vec3 origin = vec_of(info.origin), anchor = vec_map_point(rows, origin);
+  vec3 local = vec_max(vec_abs(vec_sub(vec_of(info.bounds.lo), origin)),
+                       vec_abs(vec_sub(vec_of(info.bounds.hi), origin)));
+  vec3 reach = vec_along(
+      vec_along(vec_scale(vec_abs(column(rows, 0)), local.x), local.y, vec_abs(column(rows, 1))),
+      local.z, vec_abs(column(rows, 2)));
+  vec_store_floats(placement->to_stage[3], anchor);
+  vec_store_floats(placement->slack,
+                   slack_of(vec_add(vec_add(reach, vec_abs(anchor)), vec_abs(work->top_origin)),
+                            vec_largest(reach)));
 }
 
 static void place(staging *work, size_t index) {
   const rg_scene_instance *instance = work->moved.instances + index;
   rgi_placement *placement = work->stage->placements + index;
   const rg_scene_mesh *mesh = placement->mesh = work->moved.meshes + instance->mesh;
-  dvec columns[3], cofactors[3];
+  vec3 columns[3], cofactors[3];
   double stretch = 0, largest_cofactor = 0;
   for (unsigned k = 0; k < 3; k++) columns[k] = column(instance->transform, k);
   for (unsigned k = 0; k < 3; k++) {
-    cofactors[k] = dcross(columns[(k + 1) % 3], columns[(k + 2) % 3]);
-    stretch = fmax(stretch, dlargest(dabs(columns[k])));
-    largest_cofactor = fmax(largest_cofactor, dlargest(dabs(cofactors[k])));
+    cofactors[k] = vec_cross(columns[(k + 1) % 3], columns[(k + 2) % 3]);
+    stretch = fmax(stretch, vec_largest(vec_abs(columns[k])));
+    largest_cofactor = fmax(largest_cofactor, vec_largest(vec_abs(cofactors[k])));
   }
-  placement->mirrored = ddot(columns[0], cofactors[0]) < 0;
+  placement->mirrored = vec_dot(columns[0], cofactors[0]) < 0;
   placement->inverse_stretch = (float)(1 / stretch);
   for (unsigned k = 0; k < 3; k++) {
-    dstore_floats(columns[k], placement->to_stage[k]);
-    dstore_floats(dscale(cofactors[k], (placement->mirrored ? -1 : 1) / largest_cofactor),
-                  placement->normal_to_stage[k]);
+    vec_store_floats(placement->to_stage[k], columns[k]);
+    vec_store_floats(placement->normal_to_stage[k],
+                     vec_scale(cofactors[k], (placement->mirrored ? -1 : 1) / largest_cofactor));
   }
   placement->has_attributes =
       mesh->normals || mesh->colors || (work->moved.image_count && (mesh->uvs[0] || mesh->uvs[1]));
@@ -137,36 +138,37 @@ static rg_status place_all(staging *work) {
   return allocated ? RG_OK : RG_ERROR_MEMORY;
 }
 
-static void describe_triangle(const dvec corners[3], dvec rounded_about, rgi_triangle *triangle) {
-  dvec edge_u = dsub(corners[1], corners[0]), edge_v = dsub(corners[2], corners[0]);
-  dvec normal = dnormalize(dcross(edge_u, edge_v));
-  if (!(ddot(normal, normal) > 0.5)) normal = (dvec){0, 1, 0};
-  dvec reach =
-      dadd(dmax(dmax(dabs(corners[0]), dabs(corners[1])), dabs(corners[2])), rounded_about);
-  dstore_floats(corners[0], triangle->corner);
-  dstore_floats(edge_u, triangle->edge_u);
-  dstore_floats(edge_v, triangle->edge_v);
-  dstore_floats(normal, triangle->normal);
-  triangle->clearance =
-      (float)ddot(dabs(normal), slack_of(reach, dlargest(dmax(dabs(edge_u), dabs(edge_v)))));
+static void describe_triangle(const vec3 corners[3], vec3 rounded_about, rgi_triangle *triangle) {
+  vec3 edge_u = vec_sub(corners[1], corners[0]), edge_v = vec_sub(corners[2], corners[0]);
+  vec3 normal = vec_normalize(vec_cross(edge_u, edge_v));
+  if (!(vec_dot(normal, normal) > 0.5)) normal = (vec3){0, 1, 0};
+  vec3 reach =
+      vec_add(vec_max(vec_max(vec_abs(corners[0]), vec_abs(corners[1])), vec_abs(corners[2])),
+              rounded_about);
+  vec_store_floats(triangle->corner, corners[0]);
+  vec_store_floats(triangle->edge_u, edge_u);
+  vec_store_floats(triangle->edge_v, edge_v);
+  vec_store_floats(triangle->normal, normal);
+  triangle->clearance = (float)vec_dot(
+      vec_abs(normal), slack_of(reach, vec_largest(vec_max(vec_abs(edge_u), vec_abs(edge_v)))));
 }
 
 static void describe_run(const staging *work, uint32_t index, size_t first, size_t end) {
   const rgi_stage *stage = work->stage;
   const rgi_placement *placement = stage->placements + index;
   const rg_scene_mesh *mesh = placement->mesh;
-  dvec inner_origin =
-      work->inner ? origin_of(work->inner[stage->instanced ? index : 0].accel) : (dvec){0};
-  dvec rounded_about = dadd(dabs(inner_origin), dabs(work->top_origin));
+  vec3 inner_origin =
+      work->inner ? origin_of(work->inner[stage->instanced ? index : 0].accel) : (vec3){0};
+  vec3 rounded_about = vec_add(vec_abs(inner_origin), vec_abs(work->top_origin));
   /* Flattening swaps the corners of a mirrored instance, to keep its outside. */
   bool swapped = placement->mirrored && !stage->instanced;
   for (size_t i = first; i < end; i++) {
-    dvec corners[3];
+    vec3 corners[3];
     for (unsigned k = 0; k < 3; k++) {
-      dvec vertex =
-          dvec_of(mesh->vertices + 3 * (size_t)mesh->indices[3 * i + (swapped && k ? 3 - k : k)]);
-      corners[k] = stage->instanced ? dsub(vertex, inner_origin)
-                                    : map_point(work->moved.instances[index].transform, vertex);
+      vec3 vertex =
+          vec_of(mesh->vertices + 3 * (size_t)mesh->indices[3 * i + (swapped && k ? 3 - k : k)]);
+      corners[k] = stage->instanced ? vec_sub(vertex, inner_origin)
+                                    : vec_map_point(work->moved.instances[index].transform, vertex);
     }
     rgi_triangle *triangle = stage->triangles + placement->first_triangle + i;
     describe_triangle(corners, rounded_about, triangle);
@@ -216,14 +218,14 @@ static rg_status describe_all(staging *work, const rg_build_options *options) {
                   work);
   for (size_t i = 0; i < work->moved.sphere_count; i++) {
     const rg_scene_sphere *sphere = work->moved.spheres + i;
-    dvec center = dvec_of(sphere->shape.center);
-    double reach = dlength(center) + 2 * sphere->shape.radius + dlength(work->top_origin);
+    vec3 center = vec_of(sphere->shape.center);
+    double reach = vec_length(center) + 2 * sphere->shape.radius + vec_length(work->top_origin);
     rgi_ball *ball = stage->balls + i;
     *ball = (rgi_ball){.radius = (float)sphere->shape.radius,
                        .clearance = (float)(0x1p-21 * reach),
                        .material = material_index(stage, sphere->material),
                        .light = RG_NONE};
-    dstore_floats(center, ball->center);
+    vec_store_floats(ball->center, center);
   }
   return RG_OK;
 }

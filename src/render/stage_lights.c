@@ -38,7 +38,8 @@ static bool add_triangle(rgi_stage *stage, rgi_array *lights, uint32_t index, ui
   store(light->normal, corner.normal);
   light->clearance = corner.clearance;
   light->area =
-      (float)(dlength(dcross(dvec_of_floats(light->edge_u), dvec_of_floats(light->edge_v))) / 2);
+      (float)(vec_length(vec_cross(vec_of_floats(light->edge_u), vec_of_floats(light->edge_v))) /
+              2);
   light->varies = material->textures >> RG_TEXTURE_EMISSION & 1 ||
                   material->source->alpha_mode != RG_ALPHA_OPAQUE;
   light->placement = index;
@@ -90,20 +91,20 @@ static bool add_balls(rgi_stage *stage, rgi_array *lights) {
   return true;
 }
 
-static vfloat in_lanes(dvec a) { return (vfloat){(float)a.x, (float)a.y, (float)a.z}; }
+static vfloat in_lanes(vec3 a) { return (vfloat){(float)a.x, (float)a.y, (float)a.z}; }
 
 static bool add_punctual(rgi_stage *stage, rgi_array *lights, const rg_scene_light *source) {
-  dvec intensity = dmax(dvec_of_floats(source->intensity), (dvec){0});
-  dvec axis = dnormalize(dvec_of_floats(source->direction));
-  if (!(dlargest(intensity) > 0)) return true;
+  vec3 intensity = vec_max(vec_of_floats(source->intensity), (vec3){0});
+  vec3 axis = vec_normalize(vec_of_floats(source->direction));
+  if (!(vec_largest(intensity) > 0)) return true;
   stage->has_emitters = true;
   if (source->kind == RG_LIGHT_DIRECTIONAL) {
-    rgi_add_sun(stage, dscale(axis, -1), intensity);
+    rgi_add_sun(stage, vec_scale(axis, -1), intensity);
     return true;
   }
   rgi_light *light =
-      add_light(lights, LIGHT_POINT, in_lanes(to_stage(stage, dvec_of(source->position))),
-                in_lanes(dscale(intensity, stage->scale * stage->scale)));
+      add_light(lights, LIGHT_POINT, in_lanes(to_stage(stage, vec_of(source->position))),
+                in_lanes(vec_scale(intensity, stage->scale * stage->scale)));
   if (!light) return false;
   light->radius = source->range > 0 ? (float)(source->range * stage->scale) : INFINITY;
   light->area = 1;
@@ -111,17 +112,17 @@ static bool add_punctual(rgi_stage *stage, rgi_array *lights, const rg_scene_lig
   if (source->kind == RG_LIGHT_SPOT) {
     double outer = cos((double)source->outer_angle),
            slope = 1 / fmax(cos((double)source->inner_angle) - outer, 1e-3);
-    dstore_floats(axis, light->normal);
+    vec_store_floats(light->normal, axis);
     light->spot_slope = (float)slope;
     light->spot_offset = (float)(-outer * slope);
   }
   return true;
 }
 
-void rgi_add_sun(rgi_stage *stage, dvec towards, dvec irradiance) {
+void rgi_add_sun(rgi_stage *stage, vec3 towards, vec3 irradiance) {
   rgi_sun *sun = stage->suns + stage->sun_count++;
-  dstore_floats(towards, sun->towards);
-  dstore_floats(irradiance, sun->irradiance);
+  vec_store_floats(sun->towards, towards);
+  vec_store_floats(sun->irradiance, irradiance);
 }
 
 rg_status rgi_stage_lights(rgi_stage *stage) {

@@ -118,13 +118,14 @@ rg_status rgi_stage_sky(rgi_stage *stage, const rg_environment *environment) {
   }
   sky->sampled_twice = !environment->map && !stage->has_emitters && !stage->sun_count;
   if (!environment->map) return RG_OK;
-  if (!dfinite(dvec_of(environment->up)) || !isfinite(environment->rotation))
+  if (!vec_is_finite(vec_of(environment->up)) || !isfinite(environment->rotation))
     return rg_fail(RG_ERROR_ARGUMENT, "the environment's pole and rotation must be finite");
-  upright_axes axes = axes_about(dvec_of(environment->up));
+  upright_axes axes = axes_about(vec_of(environment->up));
   double angle = environment->rotation * RADIANS_PER_DEGREE;
-  dstore_floats(axes.up, sky->up);
-  dstore_floats(dadd_scaled(dscale(axes.right, cos(angle)), axes.back, -sin(angle)), sky->right);
-  dstore_floats(dadd_scaled(dscale(axes.back, cos(angle)), axes.right, sin(angle)), sky->back);
+  vec_store_floats(sky->up, axes.up);
+  vec_store_floats(sky->right,
+                   vec_along(vec_scale(axes.right, cos(angle)), -sin(angle), axes.back));
+  vec_store_floats(sky->back, vec_along(vec_scale(axes.back, cos(angle)), sin(angle), axes.right));
   rg_status status = set_texels(stage, environment->map, sky);
   return status == RG_OK ? prepare_sampling(sky) : status;
 }

@@ -4,7 +4,7 @@
  * polytopes that they would leave. */
 #include "accel/bsp/bsp.h"
 #include "accel/plane_search.h"
-#include "geom/vector.h"
+#include "base/vector.h"
 
 enum { LEAST_SAMPLE = 128, MOST_FRAMES = (RGI_MAX_CANDIDATES + 2) / 3 };
 

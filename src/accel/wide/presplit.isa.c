@@ -2,8 +2,8 @@
  * by several pieces. After Karras and Aila, "Fast Parallel Construction of High-Quality Bounding
  * Volume Hierarchies" (2013). */
 #include "accel/wide/references.h"
+#include "base/vector.h"
 #include "geom/polygon.h"
-#include "geom/vector.h"
 
 enum { MOST_PIECES = 256 };
 

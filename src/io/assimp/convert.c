@@ -85,7 +85,7 @@ static rg_status add_camera(rgi_loader *loader, const struct aiCamera *source,
   /* Unlike glTF's, an orthographic view's size here is in the node's own units. */
   double up[3];
   rgi_transform_apply(world, camera.up, 0, up);
-  camera.half_height *= sqrt(rgi_dot(up, up));
+  camera.half_height *= vec_length(vec_of(up));
   return rgi_place_camera(loader, &camera, world);
 }
 
@@ -97,7 +97,7 @@ static double square_distance(const rg_box_f64 *box, const double position[3]) {
     half[i] = empty ? 1 : (box->hi[i] - box->lo[i]) / 2;
     offset[i] = (empty ? 0 : box->lo[i] + half[i]) - position[i];
   }
-  return fmax(rgi_dot(offset, offset), rgi_dot(half, half) / 4);
+  return fmax(vec_dot(vec_of(offset), vec_of(offset)), vec_dot(vec_of(half), vec_of(half)) / 4);
 }
 
 /* These formats' lights have no unit: a colour of 1 makes a white surface white, often at any

@@ -7,25 +7,23 @@
 enum { MOST_PANELS = 16 };
 
 static bool is_ceiling_panel(const rg_scene_mesh *mesh, uint32_t material) {
-  double normal[3] = {0}, area = 0;
+  vec3 normal = {0};
+  double area = 0;
   const double *on_panel = NULL;
   for (size_t i = 0; i < mesh->triangle_count; i++) {
     if (mesh->triangle_materials[i] != material) continue;
     const uint32_t *corners = mesh->indices + 3 * i;
-    double edges[2][3], span[3];
     on_panel = mesh->vertices + 3 * (size_t)corners[0];
-    for (int k = 0; k < 6; k++)
-      edges[k / 3][k % 3] =
-          mesh->vertices[3 * (size_t)corners[1 + k / 3] + k % 3] - on_panel[k % 3];
-    rgi_cross(edges[0], edges[1], span);
-    area += sqrt(rgi_dot(span, span));
-    for (int k = 0; k < 3; k++) normal[k] += span[k];
+    vec3 span = rgi_doubled_area(mesh->vertices, corners);
+    area += vec_length(span);
+    normal = vec_add(normal, span);
   }
-  if (!on_panel || !(sqrt(rgi_dot(normal, normal)) > 0.999 * area)) return false;
+  if (!on_panel || !(vec_length(normal) > 0.999 * area)) return false;
 
   double behind = 0, ahead = 0, size = sqrt(area / 2);
   for (size_t i = 0; i < mesh->vertex_count; i++) {
-    double height = (rgi_dot(mesh->vertices + 3 * i, normal) - rgi_dot(on_panel, normal)) / area;
+    double height =
+        vec_dot(vec_sub(vec_of(mesh->vertices + 3 * i), vec_of(on_panel)), normal) / area;
     behind = RGI_MAX(behind, -height), ahead = RGI_MAX(ahead, height);
   }
   return behind > 1e-5 * size && behind < size / 4 && behind < ahead / 20;
