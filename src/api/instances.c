@@ -126,7 +126,9 @@ static rg_status build_top_level(rg_accel *accel, const rg_instance *given,
   if (status != RG_OK) return status;
   rgi_instance *instances = accel->items.data;
   for (size_t i = 0; i < count; i++) instances[i] = place(given + i);
-  if (count) rgi_choose_origin(instances->anchor, count, sizeof *instances, accel->origin);
+  if (count)
+    rgi_choose_origin(&(rgi_point_set){instances->anchor, count, .stride = sizeof *instances},
+                      accel->origin);
 
   status = rgi_allocate(allocator, count * sizeof(rg_box), &bounds);
   if (status != RG_OK) return status;

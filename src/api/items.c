@@ -30,7 +30,7 @@ static rg_status build_spheres(rg_accel *accel, const rg_sphere *given,
   size_t count = accel->primitives;
   rg_status status = rgi_allocate(accel->options.allocator, count * sizeof *given, &accel->items);
   if (status != RG_OK) return status;
-  rgi_choose_origin(given, count, sizeof *given, accel->origin);
+  rgi_choose_origin(&(rgi_point_set){given, count, .stride = sizeof *given}, accel->origin);
   rg_sphere *spheres = accel->items.data;
   for (size_t i = 0; i < count; i++) {
     spheres[i] = given[i];

@@ -88,7 +88,9 @@ rg_status rgi_take_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_opt
                          .indices = mesh->indices};
   memcpy(accel->origin, mesh->origin, sizeof accel->origin);
   if (!converted->data) return RG_OK;
-  rgi_choose_origin(mesh->vertices_f64, mesh->vertex_count, stride_of(mesh), accel->origin);
+  const rgi_point_set points = {mesh->vertices_f64, mesh->vertex_count, stride_of(mesh),
+                                mesh->indices, 3 * mesh->triangle_count};
+  rgi_choose_origin(&points, accel->origin);
   convert(mesh, accel->origin, converted->data);
   source->vertices = converted->data;
   source->stride = 3 * sizeof(float);

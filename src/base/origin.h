@@ -11,9 +11,18 @@
 
 enum { RGI_ORIGIN_SAMPLES = 127 };
 
-static inline double rgi_coordinate(const void *points, size_t index, size_t stride, int axis) {
+/* Each of the `count` points is three doubles, `stride` bytes after the one before. */
+typedef struct {
+  const void *first;
+  size_t count, stride;
+  const uint32_t *used; /* the indices of those that matter; null: all */
+  size_t used_count;
+} rgi_point_set;
+
+static inline double rgi_coordinate(const rgi_point_set *points, size_t index, int axis) {
   double value;
-  memcpy(&value, (const char *)points + index * stride + (size_t)axis * sizeof value, sizeof value);
+  memcpy(&value, (const char *)points->first + index * points->stride + (size_t)axis * sizeof value,
+         sizeof value);
   return value;
 }
 
@@ -23,12 +32,13 @@ static inline int rgi_compare_doubles(const void *a, const void *b) {
 
 /* The median of a sample, so that a stray vertex far away does not draw the origin after it. It is
  * a float, so that float rays nearby can subtract it without rounding. */
-static inline double rgi_middle_on_axis(const void *points, size_t count, size_t stride, int axis,
-                                        double *spread) {
+static inline double rgi_middle_on_axis(const rgi_point_set *points, int axis, double *spread) {
   double sample[RGI_ORIGIN_SAMPLES];
+  size_t count = points->used ? points->used_count : points->count;
   size_t wanted = RGI_MIN(count, RGI_ORIGIN_SAMPLES), taken = 0;
   for (size_t i = 0; i < wanted; i++) {
-    sample[taken] = rgi_coordinate(points, i * count / wanted, stride, axis);
+    size_t place = i * count / wanted;
+    sample[taken] = rgi_coordinate(points, points->used ? points->used[place] : place, axis);
     taken += fabs(sample[taken]) <= RG_MAX_COORDINATE;
   }
   *spread = 0;
@@ -38,33 +48,29 @@ static inline double rgi_middle_on_axis(const void *points, size_t count, size_t
   return (float)sample[taken / 2];
 }
 
-static inline bool rgi_floats_hold(const void *points, size_t count, size_t stride,
-                                   const double origin[3]) {
-  for (size_t i = 0; i < count; i++)
+static inline bool rgi_floats_hold(const rgi_point_set *points, const double origin[3]) {
+  for (size_t i = 0; i < points->count; i++)
     for (int axis = 0; axis < 3; axis++) {
-      double value = rgi_coordinate(points, i, stride, axis) - origin[axis];
+      double value = rgi_coordinate(points, i, axis) - origin[axis];
       if (fabs(value) <= RG_MAX_COORDINATE && (float)value != value) return false;
     }
   return true;
 }
 
 /* A point among the points on each axis where they lie far from zero, and zero on the others.
- * Each of the `count` points is three doubles, `stride` bytes after the one before.
  *
  * Points that floats hold keep the origin that they would have as floats, and so the same results.
  * The exception is round map coordinates, where the rays still need the precision. */
-static inline void rgi_choose_origin(const void *points, size_t count, size_t stride,
-                                     double origin[3]) {
+static inline void rgi_choose_origin(const rgi_point_set *points, double origin[3]) {
   const double zero[3] = {0};
   double middle[3], spread[3];
   for (int axis = 0; axis < 3; axis++)
-    middle[axis] = rgi_middle_on_axis(points, count, stride, axis, spread + axis);
-  bool exact = rgi_floats_hold(points, count, stride, zero), moved = false;
+    middle[axis] = rgi_middle_on_axis(points, axis, spread + axis);
+  bool exact = rgi_floats_hold(points, zero), moved = false;
   double on_a_map = fmax(16 * fmax(fmax(spread[0], spread[1]), spread[2]), 4096);
   for (int axis = 0; axis < 3; axis++) {
     origin[axis] = fabs(middle[axis]) > (exact ? on_a_map : 4 * spread[axis]) ? middle[axis] : 0;
     moved |= origin[axis] != 0;
   }
-  if (exact && moved && !rgi_floats_hold(points, count, stride, origin))
-    memcpy(origin, zero, sizeof zero);
+  if (exact && moved && !rgi_floats_hold(points, origin)) memcpy(origin, zero, sizeof zero);
 }

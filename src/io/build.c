@@ -55,7 +55,9 @@ static rg_status build_mesh(const rg_scene_mesh *mesh, const rg_build_options *o
 static rg_status build_and_free_mesh(rg_scene_mesh *mesh, const rg_build_options *options,
                                      rg_accel **accel) {
   rg_mesh input = {.vertex_count = mesh->vertex_count, .triangle_count = mesh->triangle_count};
-  rgi_choose_origin(mesh->vertices, mesh->vertex_count, sizeof input.origin, input.origin);
+  const rgi_point_set points = {mesh->vertices, mesh->vertex_count, sizeof(double[3]),
+                                mesh->indices, 3 * mesh->triangle_count};
+  rgi_choose_origin(&points, input.origin);
   rgi_array narrowed = {mesh->vertices, .count = 3 * mesh->vertex_count};
   for (size_t i = 0; i < narrowed.count; i++) {
     float rounded = (float)(mesh->vertices[i] - input.origin[i % 3]);

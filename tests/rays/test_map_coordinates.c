@@ -39,9 +39,21 @@ static void a_wall_between_two_floats(void **state) { check_wall(state, 5400000.
 /* Floats could hold this mesh, but not its rays. */
 static void a_wall_at_round_numbers(void **state) { check_wall(state, 5400000); }
 
+/* Scanners leave the points that they could not measure at zero, and no triangle uses them. */
+static void unused_vertices_have_no_say(void **state) {
+  const double y = 5400000.30, vertices[60] = {500000, y, 0, 500020, y, 0, 500000, y, 20};
+  check_rays(state,
+             (rg_mesh){.vertices_f64 = vertices,
+                       .vertex_count = 20,
+                       .indices = (const uint32_t[]){0, 1, 2},
+                       .triangle_count = 1},
+             y);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(a_wall_between_two_floats),
                                      cmocka_unit_test(a_wall_at_round_numbers),
+                                     cmocka_unit_test(unused_vertices_have_no_say),
                                      cmocka_unit_test(floats_with_their_own_origin)};
   return run_for_each(ALL_METHODS, tests);
 }
