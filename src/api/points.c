@@ -6,7 +6,13 @@
 
 enum { LEAST_POINTS_A_JOB = 512, LEAST_REGIONS_A_JOB = 128 };
 
-static rg_status check_part(const rg_accel *accel) {
+static rg_status check_part(const rg_accel *accel, const rg_accel *top) {
+  /* The top level's kernels read its parts' nodes and clusters. */
+  if (accel->kernels != top->kernels)
+    return rg_fail(RG_ERROR_UNSUPPORTED,
+                   "point and region queries need one RAYGROVE_ISA for instances (%s) and their "
+                   "structures (%s)",
+                   top->kernels->isa, accel->kernels->isa);
   if (accel->geometry == RG_GEOMETRY_CUSTOM)
     return rg_fail(RG_ERROR_UNSUPPORTED, "custom primitives have no point or region queries");
   if (accel->options.method == RG_BVH || accel->options.method == RG_BRUTE) return RG_OK;
@@ -18,9 +24,9 @@ static rg_status check_part(const rg_accel *accel) {
 static rg_status run(const rg_accel *accel, bool has_arrays, size_t count, size_t least_a_job,
                      const rg_query_options *options, rgi_range_body *body, const void *query) {
   if (!accel) return rg_fail(RG_ERROR_ARGUMENT, "accel is null");
-  rg_status status = check_part(accel);
+  rg_status status = check_part(accel, accel);
   for (size_t i = 0; status == RG_OK && i < rgi_part_count(accel); i++)
-    status = check_part(rgi_part_at(accel, i));
+    status = check_part(rgi_part_at(accel, i), accel);
   if (status != RG_OK || !count) return status;
   if (!has_arrays) return rg_fail(RG_ERROR_ARGUMENT, "an array of queries or for results is null");
   if (accel->options.method == RG_BRUTE && accel->primitives > 4096) least_a_job = 16;

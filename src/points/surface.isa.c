@@ -44,9 +44,14 @@ typedef struct {
 
 RGI_INLINE void enter_hit(columns *all, size_t row, const rgi_cluster *cluster, const rg_ray *ray,
                           const rg_hit *hit) {
-  vmask match = vu_equal(vu_load(rgi_cluster_primitives(cluster)), vu_splat(hit->primitive));
+  /* An instanced structure may have been built for wider kernels than these. */
+  const uint32_t *primitives = rgi_cluster_primitives(cluster);
+  unsigned first = 0, match;
+  while (RGI_UNLIKELY(
+      !(match = m_bits(vu_equal(vu_load(primitives + first), vu_splat(hit->primitive))))))
+    first += RGI_WIDTH;
   float corners[3][3];
-  rgi_cluster_corners(cluster, (unsigned)__builtin_ctz(m_bits(match)), (const uint32_t[]){0, 1, 2},
+  rgi_cluster_corners(cluster, first + (unsigned)__builtin_ctz(match), (const uint32_t[]){0, 1, 2},
                       corners);
   RGI_EACH_OF_THREE(k) {
     RGI_EACH_OF_THREE(i) all->corners[i][k][row] = corners[i][k];

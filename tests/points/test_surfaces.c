@@ -1,8 +1,9 @@
 /* Surfaces at hits, and the rays that leave them. */
-#include "support/testing.h"
+#include "scenes.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { RAYS = 1500 };
 
@@ -194,6 +195,34 @@ static void surfaces_lie_on_their_triangles(void **state) {
   mesh_free(&mesh);
 }
 
+/* RAYGROVE_ISA may change between two builds, and with it the width of clusters. */
+static void instances_may_hold_structures_of_wider_kernels(void **state) {
+  test_random random = {9};
+  test_mesh mesh = {0};
+  mesh_add_sphere(&mesh, 6, 0, NULL);
+  rg_ray rays[RAYS];
+  mixed_rays(rays, RAYS, &mesh, &random);
+  rg_accel *parts[] = {build_variant(state, &mesh), brute_of(&mesh)};
+  rg_surface surfaces[2][RAYS];
+  for (int i = 0; i < 2; i++) {
+    rg_instance instance = {parts[i], .transform = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+    rg_accel *top;
+    rg_hit hits[RAYS];
+    rg_info info;
+    assert_ok(rg_build_instances(&instance, 1, NULL, &top));
+    assert_ok(rg_intersect(top, rays, hits, RAYS, NULL));
+    assert_ok(rg_hit_surfaces(top, rays, hits, surfaces[i], RAYS, NULL));
+    assert_ok(rg_get_info(parts[i], &info));
+    if (strcmp(info.isa, rg_isa_name()) != 0)
+      assert_fails(rg_contains(top, rays->origin, &(bool){0}, 1, NULL), RG_ERROR_UNSUPPORTED,
+                   "RAYGROVE_ISA");
+    rg_free(top);
+    rg_free(parts[i]);
+  }
+  assert_memory_equal(surfaces[0], surfaces[1], sizeof surfaces[0]);
+  mesh_free(&mesh);
+}
+
 int main(void) {
   const struct CMUnitTest on_triangles[] = {
       cmocka_unit_test(rays_leave_convex_meshes),
@@ -204,6 +233,7 @@ int main(void) {
   const struct CMUnitTest on_objects[] = {
       cmocka_unit_test(rays_leave_spheres_and_instances),
       cmocka_unit_test(a_mirrored_instance_keeps_its_outside),
+      cmocka_unit_test(instances_may_hold_structures_of_wider_kernels),
   };
   return run_for_each(ALL_METHODS, on_triangles) + run_for_each(OBJECT_METHODS, on_objects);
 }
