@@ -222,7 +222,8 @@ static rg_status run(void *context, operands scene) {
 #define AT(field) offsetof(cast_settings, field)
 
 static const option_entry options[] = {
-    {"rays", "FILE", parse_text, AT(rays), .help = "CSV or .npy (default: -, standard input)"},
+    {"rays", "FILE", parse_text, AT(rays), .help = "CSV or .npy (default: -, standard input)",
+     .file = FILE_READ},
     {"mode", "closest|occluded|count|all", parse_choice, AT(mode),
      .help = "closest (the default): t,primitive,instance,u,v, with t = inf on a miss\n"
              "occluded: 1 if the ray hits anything, else 0\n"

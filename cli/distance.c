@@ -2,8 +2,12 @@
 #include "commands.h"
 #include "scene_input.h"
 #include "table_command.h"
+#include "terminal.h"
+
+#include "base/vector.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -25,6 +29,7 @@ typedef struct {
 typedef struct {
   const distance_settings *settings;
   const rg_accel *accel;
+  atomic_size_t invalid_points;
 } measurer;
 
 typedef struct {
@@ -73,9 +78,19 @@ static rg_status find_nearest(const measurer *measure, const rgi_table_batch *ba
   return RG_OK;
 }
 
+/* Such points are simply far from everything, so a mistake in the table would pass unseen. */
+static size_t count_invalid(const double *xyz, size_t count) {
+  size_t invalid = 0;
+  for (const double *point = xyz; point < xyz + 3 * count; point += 3)
+    invalid += !vec_is_finite(vec_of(point));
+  return invalid;
+}
+
 static rg_status answer(void *user, const rgi_table_batch *batch) {
   batch_scratch *scratch = batch->scratch;
-  TRY(find_nearest(user, batch));
+  measurer *measure = user;
+  measure->invalid_points += count_invalid(batch->rows, batch->count);
+  TRY(find_nearest(measure, batch));
   for (size_t i = 0; i < batch->count; i++) {
     memcpy(scratch->records[i].point, batch->rows + 3 * i, sizeof scratch->records[i].point);
     scratch->records[i].nearest = scratch->nearest[i];
@@ -125,15 +140,20 @@ static rg_status measure_points(const distance_settings *settings, operands scen
 
   /* An array's shape tells where its points are, but rows of text need their coordinates. */
   size_t first_field = grid && !files->npy ? 0 : POINT_FIELDS;
+  measurer measure = {.settings = settings, .accel = files->accel};
   rgi_table_job job = {.answer = answer,
-                       .user = &(measurer){settings, files->accel},
+                       .user = &measure,
                        .scratch_bytes = sizeof(batch_scratch),
                        .threads = settings->structure.build.threads,
                        .fields = point_fields + first_field,
                        .field_count = POINT_FIELDS + 1 + (settings->closest ? CLOSEST_FIELDS : 0) -
                                       first_field,
                        .record_per_row = true};
-  return answer_table(files, job, "points");
+  TRY(answer_table(files, job, "points"));
+  if (measure.invalid_points)
+    warn_user("points that get inf because of a NaN or an infinity: %s",
+              format_count(measure.invalid_points).text);
+  return RG_OK;
 }
 
 static rg_status run(void *context, operands scene) {
@@ -182,7 +202,8 @@ static rg_status parse_box(const option_entry *option, const char *text, void *f
 #define AT(field) offsetof(distance_settings, field)
 
 static const option_entry options[] = {
-    {"points", "FILE", parse_text, AT(points), .help = "CSV or .npy (default: -, standard input)"},
+    {"points", "FILE", parse_text, AT(points), .help = "CSV or .npy (default: -, standard input)",
+     .file = FILE_READ},
     {"grid", "N|NXxNYxNZ", parse_grid, AT(grid),
      .help = "Use a regular grid with this many points along each axis"},
     {"bounds", "X0,Y0,Z0,X1,Y1,Z1", parse_box, AT(bounds),

@@ -163,7 +163,8 @@ static rg_status run(void *settings, operands files) {
 static const option_entry options[] = {
     {"json", NULL, parse_flag, AT(json), .help = "Print the same as JSON"},
     {"outline", "FILE.obj", parse_text, AT(outline),
-     .help = "Export the structure's boxes or cells as OBJ lines, in a group for each depth"},
+     .help = "Export the structure's boxes or cells as OBJ lines, in a group for each depth",
+     .file = FILE_WRITTEN},
     {"outline-depth", "N", parse_unsigned, AT(outline_depth),
      "The deepest level to export; the root is 0 (default: 3)", 0, .max = INFINITY},
     {0}};

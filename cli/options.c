@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MAX_OPTIONS = 96, FIRST_LONG_CODE = 256, HELP_COLUMN = 28, PAGE_WIDTH = 80 };
 
@@ -73,6 +74,31 @@ static void index_options(const option_group *groups, option_index *index) {
   index->longs[index->count] = (struct option){.name = "help", .val = 'h'};
 }
 
+static bool is_same_file(const char *path, const struct stat *file) {
+  struct stat other;
+  return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
+         other.st_ino == file->st_ino;
+}
+
+/* A slip of the shell's completion must not cost the user a model or a table. */
+static rg_status protect_inputs(const option_index *index, const char *settings, operands files) {
+  for (int out = 0; out < index->count; out++) {
+    if (index->entries[out]->file != FILE_WRITTEN) continue;
+    const char *path = *(const char *const *)(settings + index->offsets[out]);
+    struct stat output;
+    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode)) continue;
+    bool is_input = is_same_file("/dev/stdin", &output);
+    for (size_t i = 0; i < files.count; i++) is_input |= is_same_file(files.names[i], &output);
+    for (int in = 0; in < index->count; in++)
+      is_input |= index->entries[in]->file == FILE_READ &&
+                  is_same_file(*(const char *const *)(settings + index->offsets[in]), &output);
+    if (is_input)
+      return rg_fail(RG_ERROR_ARGUMENT, "%s is an input, which --%s would replace", path,
+                     index->entries[out]->name);
+  }
+  return RG_OK;
+}
+
 static rg_status parse_and_run(const command_entry *command, int argc, char **argv,
                                char *settings) {
   option_index index = {0};
@@ -93,6 +119,7 @@ static rg_status parse_and_run(const command_entry *command, int argc, char **ar
   operands files = {(const char *const *)argv + optind, (size_t)(argc - optind)};
   if (command->operand && !files.count)
     return rg_fail(RG_ERROR_ARGUMENT, "%s needs %s", command->name, command->operand);
+  TRY(protect_inputs(&index, settings, command->may_replace_operands ? (operands){0} : files));
   return command->run(settings, files);
 }
 

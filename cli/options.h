@@ -16,6 +16,7 @@ struct option_entry {
   const char *help;
   double min, max; /* of a number, both allowed */
   char letter;
+  enum { NO_FILE, FILE_READ, FILE_WRITTEN } file; /* what a parse_text value may name */
 };
 
 option_parser parse_flag;     /* bool */
@@ -59,7 +60,8 @@ typedef struct {
   const char *description;
   const char *examples; /* lines, each ending in a newline */
   const option_group *groups;
-  const char *operand; /* what at least one of is needed, or null */
+  const char *operand;       /* what at least one of is needed, or null */
+  bool may_replace_operands; /* its output holds all that they do */
   size_t settings_size;
   const void *defaults; /* of the settings; null: zeros */
   /* main prints the message of a failure, and exits with 2 for RG_ERROR_ARGUMENT, else with 1. */

@@ -12,7 +12,7 @@ const option_entry table_options[] = {
     {"columns", "NAME,...", parse_text, AT(columns),
      .help = "Names all of the input's columns, in place of a header; unknown ones are ignored"},
     {"output", "FILE", parse_text, AT(output), "A .csv or .npy file (default: standard output)",
-     .letter = 'o'},
+     .letter = 'o', .file = FILE_WRITTEN},
     {"format", "auto|csv|npy", parse_choice, AT(format),
      .help = "Of the output (default: by its extension, else csv)"},
     {0}};

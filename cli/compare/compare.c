@@ -184,7 +184,7 @@ static const option_entry options[] = {
              "methods that have it"},
     {"json", NULL, parse_flag, AT(json), .help = "Print the same as JSON"},
     {"report", "FILE.html", parse_text, AT(report),
-     .help = "Also write a page with the table, charts and heat maps"},
+     .help = "Also write a page with the table, charts and heat maps", .file = FILE_WRITTEN},
     {"size", "WxH", parse_size, AT(size), "Camera rays, one a pixel (default: 512x384)", 1,
      .max = 4096},
     {"time", "SECONDS", parse_double, AT(seconds),

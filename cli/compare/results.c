@@ -3,6 +3,7 @@
 
 #include "base/compiler.h"
 #include "quoting.h"
+#include "scene_input.h"
 
 #include <math.h>
 #include <string.h>
@@ -56,10 +57,10 @@ bool timed_on_fewer_rays(const workload *work, const contender *entry) {
 
 void print_setup(FILE *file, const comparison *results) {
   const workload *work = &results->work;
-  fprintf(file, "%s triangles, %ux%u camera rays, %s bounce rays, %u thread%s, %s kernels",
-          format_count(work->triangles).text, work->width, work->height,
-          format_count(work->sets[BOUNCE_RAYS].count).text, results->threads,
-          results->threads == 1 ? "" : "s", rg_isa_name());
+  fprintf(file, "%s %s, %ux%u camera rays, %s bounce rays, %u thread%s, %s kernels",
+          format_count(work->triangles).text, geometry_noun(RG_GEOMETRY_TRIANGLES, work->triangles),
+          work->width, work->height, format_count(work->sets[BOUNCE_RAYS].count).text,
+          results->threads, results->threads == 1 ? "" : "s", rg_isa_name());
 }
 
 void print_fewer_rays_note(FILE *file, const contender *entry) {

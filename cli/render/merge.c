@@ -52,6 +52,7 @@ const command_entry merge_command = {
                 "raygrove merge monday.png tuesday.png -o both.checkpoint\n",
     .groups = (const option_group[]){{"Output", picture_options, 0}, {0}},
     .operand = "PART",
+    .may_replace_operands = true,
     .settings_size = sizeof(picture_settings),
     .defaults = &(const picture_settings){.path = "render.png"},
     .run = run,

@@ -10,7 +10,7 @@ const option_entry picture_options[] = {
     {"output", "FILE", parse_text, offsetof(picture_settings, path),
      "A tone-mapped .png, a linear .exr or .pfm, or a " CHECKPOINT_EXTENSION
      " (default: render.png)",
-     .letter = 'o'},
+     .letter = 'o', .file = FILE_WRITTEN},
     {"exposure", "STOPS", parse_float, offsetof(picture_settings, exposure),
      "Brighten a PNG, or darken it if negative", .min = -100, .max = 100},
     {"denoise", NULL, parse_flag, offsetof(picture_settings, denoise),

@@ -86,7 +86,8 @@ static const option_entry lens_options[] = {
 static const option_entry environment_options[] = {
     {"env", "FILE|R,G,B", parse_text, AT(environment),
      .help = "A latitude-longitude map or a constant sky (default: none, or daylight if the scene "
-             "has no lights)"},
+             "has no lights)",
+     .file = FILE_READ},
     {"env-scale", "FACTOR", parse_float, AT(environment_scale), "Multiply its radiance",
      .max = 1e12},
     {"env-rotate", "DEGREES", parse_double, AT(environment_rotation),
@@ -101,8 +102,8 @@ static const option_entry progress_options[] = {
     {"resume", NULL, parse_flag, AT(progress.resume),
      .help = "Go on from the checkpoint, to the same picture as an unbroken render"},
     {"checkpoint", "FILE", parse_text, AT(progress.checkpoint),
-     .help =
-         "Keep it here, even when done (default: the output's name + " CHECKPOINT_EXTENSION ")"},
+     .help = "Keep it here, even when done (default: the output's name + " CHECKPOINT_EXTENSION ")",
+     .file = FILE_WRITTEN},
     {"sample-range", "FIRST:END", parse_range, AT(progress.samples),
      .help = "Render samples FIRST to END - 1 only, and keep a checkpoint for raygrove merge"},
     {0}};
@@ -190,9 +191,10 @@ static rg_status choose_view(render_settings *settings, render_job *job) {
 
 static void summarize(const render_settings *settings, rg_film_info size, const render_job *job,
                       const progressive_result *result, double started) {
-  (void)fprintf(stderr, "%s: %ux%u, %u spp, %s triangles in %s (%s sampling at %.1f Mrays/s)\n",
+  size_t triangles = rg_scene_triangle_count(&job->scene);
+  (void)fprintf(stderr, "%s: %ux%u, %u spp, %s %s in %s (%s sampling at %.1f Mrays/s)\n",
                 settings->picture.path, size.width, size.height, result->samples,
-                format_count(rg_scene_triangle_count(&job->scene)).text,
+                format_count(triangles).text, geometry_noun(RG_GEOMETRY_TRIANGLES, triangles),
                 format_duration(seconds_now() - started).text,
                 format_duration(result->seconds).text,
                 (double)result->rays / fmax(result->seconds, 1e-9) / 1e6);

@@ -78,6 +78,30 @@ def test_a_missing_scene_exits_with_1(raygrove, command):
     assert "absent.ply" in raygrove(command, "absent.ply", status=1).errors
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "cast cube.obj --rays table.csv -o ./table.csv",
+        "cast cube.obj --rays table.csv --format csv -o cube.obj",
+        "distance cube.obj --points table.csv -o link.csv",
+        "cast cube.obj -o table.csv",
+        "info cube.obj --outline cube.obj",
+        "compare cube.obj --report cube.obj",
+        "render cube.obj --env sky.pfm -o sky.pfm",
+        "render cube.obj --checkpoint cube.obj",
+    ],
+)
+def test_no_output_replaces_an_input(raygrove, arguments):
+    Path("table.csv").write_text("1,1,-3,0,0,1\n")
+    Path("link.csv").symlink_to("table.csv")
+    Path("sky.pfm").write_bytes(b"PF\n1 1\n-1\n" + bytes(12))
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    with open("table.csv" if "cast cube.obj -o" in arguments else os.devnull) as stdin:
+        done = subprocess.run([raygrove.path, *arguments.split()], stdin=stdin, stderr=-1)
+    assert done.returncode == 2 and b"is an input" in done.stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
 def test_a_full_disk_is_an_error(raygrove):
     with open("/dev/full", "wb") as full:
         done = subprocess.run([raygrove.path, "info", "cube.obj"], stdout=full, stderr=-1)
