@@ -10,12 +10,12 @@ CORE = [
 ]
 # These may include only what is listed, which leaves them the public API for queries.
 SHARED = ["src/base", "src/simd", "include/raygrove.h"]
-FILES = ["src/io", "include/raygrove_scene.h", "include/raygrove_table.h"]
+FILES = ["src/io", "include/raygrove_scene.h"]
 ALLOWED = {
     **{layer: [*CORE[: rank + 1], "include/raygrove.h"] for rank, layer in enumerate(CORE)},
     "src/io": [*SHARED, *FILES],
     "src/render": [*SHARED, *FILES, "src/render", "include"],
-    "cli": [*SHARED, "include", "cli"],
+    "cli": [*SHARED, "include", "cli", "src/io/table/table.h"],
     "python": [*SHARED, "include", "python"],
     "examples": ["include", "examples"],
     "include": ["include"],

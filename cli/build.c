@@ -1,6 +1,6 @@
 /* raygrove build: from scene files to a .grove file. */
+#include "base/extension.h"
 #include "commands.h"
-#include "io/extension.h"
 #include "scene_input.h"
 #include "terminal.h"
 

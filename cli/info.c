@@ -1,6 +1,6 @@
 /* raygrove info: what a scene holds, and what its structure looks like. */
+#include "base/extension.h"
 #include "commands.h"
-#include "io/extension.h"
 #include "quoting.h"
 #include "scene_input.h"
 #include "terminal.h"

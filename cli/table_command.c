@@ -1,6 +1,6 @@
 #include "table_command.h"
 
-#include "io/extension.h"
+#include "base/extension.h"
 #include "terminal.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The state of one rg_scene_load, and the services that all readers share. */
 #pragma once
 
-#include "io/extension.h"
+#include "base/extension.h"
 #include "io/scene.h"
 #include "io/stream.h"
 #include "io/transform.h"

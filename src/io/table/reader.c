@@ -2,7 +2,7 @@
 #include "reader.h"
 
 #include "base/compiler.h"
-#include "io/extension.h"
+#include "base/extension.h"
 
 #include <stdlib.h>
 #include <string.h>
