@@ -11,15 +11,6 @@ static const char *last_component(const char *path) {
   return slash ? slash + 1 : path;
 }
 
-const char *rgi_extension(const char *path) {
-  const char *dot = strrchr(last_component(path), '.');
-  return dot ? dot : "";
-}
-
-bool rgi_has_extension(const char *path, const char *extension) {
-  return strcasecmp(rgi_extension(path), extension) == 0;
-}
-
 void rgi_make_printable(char *text) {
   for (; *text; text++)
     if ((unsigned char)*text < ' ' || *text == 0x7F) *text = '?';
