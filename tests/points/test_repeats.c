@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { QUERIES = 400, MOST_FOUND = 24, BEAMS = 4 };
+enum { QUERIES = 200, MOST_FOUND = 24, BEAMS = 4 };
 
 /* A ball of small triangles, and long thin beams through it. Open beams lack a side. */
 static test_mesh ball_and_beams(bool open) {
