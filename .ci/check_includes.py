@@ -5,9 +5,7 @@ import sys
 from pathlib import Path
 
 # Each layer of the query library may include those before it.
-CORE = [
-    f"src/{name}" for name in ("base", "simd", "geom", "accel", "points", "kernels", "api")
-]
+CORE = [f"src/{name}" for name in ("base", "simd", "geom", "accel", "points", "kernels", "api")]
 # These may include only what is listed, which leaves them the public API for queries.
 SHARED = ["src/base", "src/simd", "include/raygrove.h"]
 FILES = ["src/io", "include/raygrove_scene.h"]
