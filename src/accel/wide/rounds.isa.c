@@ -74,8 +74,7 @@ RGI_INLINE void pop_stepped(rgi_flight *flight) {
   flight->stepped = 0;
 }
 
-/* Meanwhile this fetches the
- * clusters, which are the likeliest to come from main memory. */
+/* Also fetches the waiting clusters, which are the likeliest to come from main memory. */
 RGI_INLINE void step_through_nodes(rgi_flight *flight, unsigned kind) {
   uint32_t *stepped = flight->memory->stepped + flight->stepped;
   const rgi_queue *queue = flight->memory->queues + kind;
