@@ -97,7 +97,9 @@ static void emit_node(emitter *out, placement at) {
   for (unsigned lane = 0; lane < count; lane++) {
     RGI_UNROLL
     for (ptrdiff_t line = 0; line < RGI_WIDTH / 4; line++) {
-      __builtin_prefetch((const char *)children.branches[lane]->children + line * RGI_CACHE_LINE);
+      /* An integer, because a leaf may have no children to point at. */
+      uintptr_t below = (uintptr_t)children.branches[lane]->children;
+      __builtin_prefetch((const void *)(below + (size_t)line * RGI_CACHE_LINE));
       __builtin_prefetch(
           out->tree + at.cluster_offset + (lane * (RGI_WIDTH / 4) + line) * RGI_CACHE_LINE, 1);
     }
