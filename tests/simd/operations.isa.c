@@ -68,6 +68,11 @@ static void check_shuffles(vfloat a, vuint index, unsigned bits) {
   unsigned place = 0;
   EACH_LANE if (bits >> i & 1) assert_bits(packed[place++], a[i]);
 
+  float stored[RGI_WIDTH];
+  v_store(stored, a);
+  assert_floats((vfloat)vu_gather(stored, index % RGI_WIDTH * 4), a[index[i] % RGI_WIDTH]);
+  assert_floats(v_repeat_quad(stored + 1), a[1 + i % 4]);
+
   uint16_t narrow[RGI_WIDTH + 1];
   vu_store_u16(narrow + 1, index);
   assert_uints(vu_load_u16(narrow + 1), index[i] & 0xffff);
