@@ -47,9 +47,10 @@ RGI_INLINE uint32_t step_through_node(const rgi_flight *flight, uint32_t link, u
 
 RGI_INLINE void prefetch(const rgi_flight *flight, unsigned kind, size_t index) {
   const rgi_queue *queue = flight->memory->queues + kind;
-  const char *tree = kind == RGI_LINK_ITEM_NODE
-                         ? flight->tree
-                         : rgi_tree_of(flight, rgi_slot_at(flight, queue->places[index]));
+  /* Past the queue's end lies garbage, which may be prefetched but not followed to a slot. */
+  uint32_t place = queue->places[index] & -(uint32_t)(index < flight->lengths[kind]);
+  const char *tree =
+      kind == RGI_LINK_ITEM_NODE ? flight->tree : rgi_tree_of(flight, rgi_slot_at(flight, place));
   /* An integer, because an empty structure has no tree to point into. */
   uintptr_t target = (uintptr_t)tree + (size_t)queue->links[index] * 2;
   /* Rays that need any hit leave the last row, the order, unread. */
