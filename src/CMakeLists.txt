@@ -15,8 +15,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(flags_avx512 ${flags_avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   list(APPEND isas neon)
-  # In GCC 12 these passes crash on vectors that span two registers.
-  set(flags_neon $<$<C_COMPILER_ID:GNU>:-fno-tree-pre> $<$<C_COMPILER_ID:GNU>:-fno-tree-fre>)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    # On vectors that span two registers, GCC 12 crashes in the first two of these passes, and
+    # with the third it makes code that crashes.
+    set(flags_neon -fno-tree-pre -fno-tree-fre -fno-tree-dse)
+  endif()
   list(APPEND flags_portable ${flags_neon})
 endif()
 
