@@ -14,6 +14,9 @@ typedef struct {
   size_t count;
   atomic_size_t next_item;
   atomic_uint next_worker;
+#ifdef __GLIBC__
+  cpu_set_t allowed; /* empty unless the helpers started on fewer cores */
+#endif
 } parallel_loop;
 
 static unsigned usable_cores(void) {
@@ -40,8 +43,38 @@ static void take_items(void *context, unsigned worker) {
 
 static void *thread_main(void *context) {
   parallel_loop *loop = context;
+#ifdef __GLIBC__
+  if (CPU_COUNT(&loop->allowed)) sched_setaffinity(0, sizeof loop->allowed, &loop->allowed);
+#endif
   take_items(loop, atomic_fetch_add(&loop->next_worker, 1));
   return NULL;
+}
+
+/* Linux often queues a new thread behind its busy parent for milliseconds, with other cores idle.
+ */
+static void start_on_other_cores(parallel_loop *loop, pthread_attr_t *attributes) {
+#ifdef __GLIBC__
+  cpu_set_t others;
+  int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof others, &others) || CPU_COUNT(&others) < 2) return;
+  loop->allowed = others;
+  CPU_CLR((size_t)here, &others);
+  pthread_attr_setaffinity_np(attributes, sizeof others, &others);
+#else
+  (void)loop, (void)attributes;
+#endif
+}
+
+/* Returns how many started. One that cannot only leaves more items for the others. */
+static unsigned start_helpers(parallel_loop *loop, pthread_t *helpers, unsigned wanted) {
+  pthread_attr_t attributes;
+  unsigned started = 0;
+  if (!wanted || pthread_attr_init(&attributes)) return 0;
+  start_on_other_cores(loop, &attributes);
+  while (started < wanted && pthread_create(helpers + started, &attributes, thread_main, loop) == 0)
+    started++;
+  pthread_attr_destroy(&attributes);
+  return started;
 }
 
 void rg_parallel_for(unsigned threads, const rg_task_system *tasks, size_t count,
@@ -53,11 +86,8 @@ void rg_parallel_for(unsigned threads, const rg_task_system *tasks, size_t count
     tasks->run(tasks->user, take_items, &loop, workers);
     return;
   }
-  /* A thread that cannot start only leaves more items for the others. */
   pthread_t helpers[RG_MAX_THREADS];
-  unsigned started = 0;
-  while (started + 1 < workers && pthread_create(helpers + started, NULL, thread_main, &loop) == 0)
-    started++;
+  unsigned started = start_helpers(&loop, helpers, workers ? workers - 1 : 0);
   take_items(&loop, 0);
   while (started) pthread_join(helpers[--started], NULL);
 }

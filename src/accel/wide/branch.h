@@ -41,7 +41,7 @@ RGI_INLINE float rgi_scaled_area(rgi_box box, float scale) {
   return sides[0] * sides[1] + (sides[0] + sides[1]) * sides[2];
 }
 
-/* Tries to move about this many of the largest branches, in each pass. */
+/* Tries to move about this many of the largest branches, in each pass, until one gains little. */
 #define rgi_reinsert_branches RGI_PER_ISA(rgi_reinsert_branches)
 rg_status rgi_reinsert_branches(rgi_branch *root, size_t branches, unsigned passes, float scale,
                                 const rg_allocator *allocator);

@@ -255,7 +255,8 @@ static RGI_NOINLINE rgi_split split_by_cost(const rgi_references *references,
   rgi_split best = {RGI_SPLIT_ANYHOW, 0, 2};
   float least_cost = INFINITY;
   for (unsigned pass = 0; pass < allowed.passes; pass++) {
-    spread.offset = (float)((int)pass - (int)allowed.passes / 2) / (float)allowed.passes;
+    int from_middle = (int)pass - (int)allowed.passes / 2;
+    spread.offset = (float)from_middle / (float)allowed.passes;
     spread.size_limit *= 0.5f;
     classify(&taken, &spread);
     vfloat areas, costs = costs_of(&taken, scale, leaf_size, &areas);

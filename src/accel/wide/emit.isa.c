@@ -91,8 +91,7 @@ static uint32_t emit(emitter *out, placement at);
 static void emit_node(emitter *out, placement at) {
   rgi_wide_node *node = (rgi_wide_node *)(out->tree + at.node_offset);
   unsigned count = at.branch->shares[0];
-  cut children;
-  children.count = 0;
+  cut children = {0};
   spread(at.branch, count, 0, &children);
   for (unsigned lane = 0; lane < count; lane++) {
     RGI_UNROLL

@@ -6,7 +6,7 @@ enum { PRIMITIVES_A_JOB = 1 << 15 };
 
 typedef struct {
   const rgi_source *source;
-  rgi_rows rows;
+  const rgi_rows *copies;
   rgi_range *parts;
   rg_quality quality;
   atomic_size_t skipped;
@@ -70,7 +70,7 @@ static void list_some(void *context, size_t job, unsigned worker) {
   (void)worker;
   listing *list = context;
   const rgi_source source = *list->source;
-  const rgi_rows rows = list->rows;
+  const rgi_rows rows = list->copies[0];
   uint32_t first = (uint32_t)job * PRIMITIVES_A_JOB, listed = first, skipped = 0;
   uint32_t end = RGI_MIN(first + PRIMITIVES_A_JOB, source.count);
   /* Narrow vectors make twice as many leaves, so they have more need of the saving. */
@@ -110,6 +110,16 @@ static void list_some(void *context, size_t job, unsigned worker) {
   rgi_describe_range(list->parts + job, &summary);
 }
 
+/* Copies a job's references to their place among all, in the other copy of the rows. */
+static void close_gap(void *context, size_t job, unsigned worker) {
+  (void)worker;
+  const listing *list = context;
+  for (int row = 0; row < RGI_ROWS; row++)
+    memcpy(rgi_row(list->copies[1], row) + list->parts[job].first,
+           rgi_row(list->copies[0], row) + job * PRIMITIVES_A_JOB,
+           list->parts[job].count * sizeof(float));
+}
+
 rg_status rgi_list_references(const rgi_source *source, size_t spare,
                               const rg_build_options *options, rgi_references *references) {
   /* An odd number of cache lines, so that the rows fall into different cache sets. */
@@ -124,18 +134,18 @@ rg_status rgi_list_references(const rgi_source *source, size_t spare,
   float *data = references->memory.data;
   references->copies[0] = (rgi_rows){data, pitch};
   references->copies[1] = (rgi_rows){data + copy_floats, pitch};
-  listing list = {source, references->copies[0], (rgi_range *)(data + 2 * copy_floats),
+  listing list = {source, references->copies, (rgi_range *)(data + 2 * copy_floats),
                   options->quality, 0};
   rg_parallel_for(options->threads, options->tasks, jobs, list_some, &list);
 
   references->skipped = list.skipped;
   rgi_range *all = &references->all;
   *all = (rgi_range){.box = rgi_empty_box()};
-  for (const rgi_range *part = list.parts; part < list.parts + jobs; part++) {
-    for (int row = 0; part->first != all->count && row < RGI_ROWS; row++)
-      memmove(rgi_row(list.rows, row) + all->count, rgi_row(list.rows, row) + part->first,
-              part->count * sizeof(float));
+  for (rgi_range *part = list.parts; part < list.parts + jobs; part++) {
+    all->copy |= part->first != all->count;
+    part->first = all->count;
     rgi_extend_range(all, part);
   }
+  if (all->copy) rg_parallel_for(options->threads, options->tasks, jobs, close_gap, &list);
   return RG_OK;
 }

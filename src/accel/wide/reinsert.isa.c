@@ -37,9 +37,9 @@ static void search_below(search *best, rgi_branch *place, float gain, unsigned d
 }
 
 static void find_place(search *best, rgi_branch *moved) {
-  unsigned depth = 0;
-  for (const rgi_branch *above = moved->parent; above; above = above->parent) depth++;
   float gain = area_of(best, moved->parent->box);
+  unsigned depth = 1;
+  for (const rgi_branch *above = moved->parent; above->parent; above = above->parent) depth++;
   best->moved = moved;
   best->moved_area = area_of(best, moved->box);
   best->best_gain = gain * 0x1p-8f;
@@ -114,10 +114,15 @@ rg_status rgi_reinsert_branches(rgi_branch *root, size_t branches, unsigned pass
   for (unsigned pass = 0; pass < passes; pass++) {
     list listed = {memory.data, 0, 2 * branches};
     list_largest(&listed, root, branches, scale);
+    float area = 0, gain = 0;
     for (size_t i = 0; i < listed.count && best.visits_left > 0; i++) {
       find_place(&best, listed.branches[i]);
-      if (best.best_place) move(listed.branches[i], best.best_place);
+      area += best.moved_area;
+      if (!best.best_place) continue;
+      gain += best.best_gain;
+      move(listed.branches[i], best.best_place);
     }
+    if (gain < 0.01f * area) break;
   }
   rgi_release(allocator, &memory);
   return RG_OK;
