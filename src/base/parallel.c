@@ -1,5 +1,6 @@
 /* Parallel loops. Threads live for one loop, so there is no pool to break in a forked child. */
 #include "base/float_mode.h"
+#include "base/placement.h"
 
 #include <raygrove.h>
 
@@ -13,10 +14,8 @@ typedef struct {
   void *context;
   size_t count;
   atomic_size_t next_item;
-  atomic_uint next_worker;
-#ifdef __GLIBC__
-  cpu_set_t allowed; /* empty unless the helpers started on fewer cores */
-#endif
+  rgi_cores cores;
+  pthread_mutex_t lock; /* of is_running, so that a helper cannot end while it is being moved */
 } parallel_loop;
 
 static unsigned usable_cores(void) {
@@ -41,53 +40,57 @@ static void take_items(void *context, unsigned worker) {
   rgi_restore_mode(callers);
 }
 
-static void *thread_main(void *context) {
-  parallel_loop *loop = context;
-#ifdef __GLIBC__
-  if (CPU_COUNT(&loop->allowed)) sched_setaffinity(0, sizeof loop->allowed, &loop->allowed);
-#endif
-  take_items(loop, atomic_fetch_add(&loop->next_worker, 1));
+typedef struct {
+  pthread_t thread;
+  parallel_loop *loop;
+  unsigned worker;
+  bool is_running;
+} helper;
+
+static void *run_helper(void *context) {
+  helper *self = context;
+  pthread_mutex_lock(&self->loop->lock);
+  self->is_running = true;
+  pthread_mutex_unlock(&self->loop->lock);
+  rgi_allow_cores(&self->loop->cores);
+  take_items(self->loop, self->worker);
   return NULL;
 }
 
-/* Linux often queues a new thread behind its busy parent for milliseconds, with other cores idle.
- */
-static void start_on_other_cores(parallel_loop *loop, pthread_attr_t *attributes) {
-#ifdef __GLIBC__
-  cpu_set_t others;
-  int here = sched_getcpu();
-  if (here < 0 || sched_getaffinity(0, sizeof others, &others) || CPU_COUNT(&others) < 2) return;
-  loop->allowed = others;
-  CPU_CLR((size_t)here, &others);
-  pthread_attr_setaffinity_np(attributes, sizeof others, &others);
-#else
-  (void)loop, (void)attributes;
-#endif
-}
-
 /* Returns how many started. One that cannot only leaves more items for the others. */
-static unsigned start_helpers(parallel_loop *loop, pthread_t *helpers, unsigned wanted) {
+static unsigned start_helpers(parallel_loop *loop, helper *helpers, unsigned wanted) {
   pthread_attr_t attributes;
   unsigned started = 0;
   if (!wanted || pthread_attr_init(&attributes)) return 0;
-  start_on_other_cores(loop, &attributes);
-  while (started < wanted && pthread_create(helpers + started, &attributes, thread_main, loop) == 0)
-    started++;
+  rgi_start_elsewhere(&attributes, &loop->cores);
+  for (; started < wanted; started++) {
+    helper *next = helpers + started;
+    *next = (helper){.loop = loop, .worker = started + 1};
+    /* A sandbox may forbid choosing cores. */
+    if (pthread_create(&next->thread, &attributes, run_helper, next) &&
+        pthread_create(&next->thread, NULL, run_helper, next))
+      break;
+  }
   pthread_attr_destroy(&attributes);
   return started;
 }
 
 void rg_parallel_for(unsigned threads, const rg_task_system *tasks, size_t count,
                      void (*body)(void *context, size_t item, unsigned worker), void *context) {
-  unsigned workers = count > 1 ? rg_thread_count(threads) : 1;
-  workers = (unsigned)RGI_MIN(workers, count);
-  parallel_loop loop = {.body = body, .context = context, .count = count, .next_worker = 1};
+  unsigned workers = count > 1 ? (unsigned)RGI_MIN(rg_thread_count(threads), count) : 1;
+  parallel_loop loop = {
+      .body = body, .context = context, .count = count, .lock = PTHREAD_MUTEX_INITIALIZER};
   if (tasks && workers > 1) {
     tasks->run(tasks->user, take_items, &loop, workers);
     return;
   }
-  pthread_t helpers[RG_MAX_THREADS];
-  unsigned started = start_helpers(&loop, helpers, workers ? workers - 1 : 0);
+  helper helpers[RG_MAX_THREADS];
+  unsigned started = start_helpers(&loop, helpers, workers - 1);
   take_items(&loop, 0);
-  while (started) pthread_join(helpers[--started], NULL);
+  if (!started) return;
+  pthread_mutex_lock(&loop.lock);
+  for (unsigned i = 0; i < started; i++)
+    if (!helpers[i].is_running) rgi_bring_here(helpers[i].thread);
+  pthread_mutex_unlock(&loop.lock);
+  for (unsigned i = 0; i < started; i++) pthread_join(helpers[i].thread, NULL);
 }

@@ -204,7 +204,7 @@ static bool grow_tree(builder *build, size_t capacity, rgi_branch *root) {
 static rg_status finish_tree(rg_accel *accel, const builder *build, rgi_branch *root) {
   const rg_build_options *options = build->options;
   /* The few largest branches give most of the gain. */
-  size_t references = build->source->count, branches = RGI_MIN(references / 32, 2048);
+  size_t references = build->source->count, branches = RGI_MIN(references / 64, 2048);
   if (options->quality == RG_QUALITY_HIGH) branches = references / 24;
   if (options->quality != RG_QUALITY_FAST && branches > 2) {
     rg_status status = rgi_reinsert_branches(root, branches, 4, build->scale, options->allocator);
