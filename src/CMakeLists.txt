@@ -19,8 +19,9 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     # On vectors that span two registers, GCC 12 crashes in the first two of these passes, and
     # with the third it makes code that crashes.
     set(flags_neon -fno-tree-pre -fno-tree-fre -fno-tree-dse)
+    # The portable kernels, which only tests choose here, also need less optimisation to be right.
+    list(APPEND flags_portable ${flags_neon} -O1)
   endif()
-  list(APPEND flags_portable ${flags_neon})
 endif()
 
 # Compiles `target` for one instruction set. Only *.isa.c files get these flags.
