@@ -23,7 +23,7 @@ static void probe_custom(rgi_probe *probe, const rg_accel *accel, const rg_ray *
     rg_hit hit = {0};
     rest.tmax = probe->hit.t;
     if (!accel->custom.intersect(accel->custom.user, item, &rest, &hit)) return;
-    if (!(hit.t >= rest.tmin)) return;
+    if (!(hit.t >= rest.tmin && hit.t <= rest.tmax)) return;
     rgi_record(probe, accel, (rgi_crossing){hit.t, hit.u, hit.v, true, true, true}, item,
                RGI_GENERAL);
     rest.tmin = nextafterf(hit.t, INFINITY);

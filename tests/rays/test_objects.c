@@ -157,6 +157,25 @@ static void a_custom_primitive_gives_all_its_hits(void **state) {
                RG_ERROR_ARGUMENT, "");
 }
 
+static bool hit_at_infinity(void *user, uint32_t primitive, const rg_ray *ray, rg_hit *hit) {
+  (void)user, (void)primitive, (void)ray;
+  hit->t = INFINITY;
+  return true;
+}
+
+static void a_custom_hit_out_of_range_is_a_miss(void **state) {
+  const rg_box box = {{-1, -1, 1}, {1, 1, 2}};
+  const rg_ray ray = {.direction = {0, 0, 1}, .tmax = INFINITY};
+  rg_build_options options = variant_options(state);
+  rg_accel *accel;
+  uint32_t count;
+  assert_ok(
+      rg_build_custom(&(rg_custom_primitives){&box, 1, hit_at_infinity, NULL}, &options, &accel));
+  assert_ok(rg_count(accel, &ray, &count, 1, NULL));
+  assert_int_equal(count, 0);
+  rg_free(accel);
+}
+
 static void many_custom_primitives_match_brute_force(void **state) {
   rg_box boxes[OBJECTS];
   rg_ray *rays = make_boxes(boxes);
@@ -179,6 +198,7 @@ int main(void) {
       cmocka_unit_test(bad_spheres_are_skipped),
       cmocka_unit_test(many_spheres_match_brute_force),
       cmocka_unit_test(a_custom_primitive_gives_all_its_hits),
+      cmocka_unit_test(a_custom_hit_out_of_range_is_a_miss),
       cmocka_unit_test(many_custom_primitives_match_brute_force),
   };
   const struct CMUnitTest refusals[] = {cmocka_unit_test(other_methods_say_that_they_cannot)};

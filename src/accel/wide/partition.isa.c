@@ -72,7 +72,7 @@ void rgi_partition(const rgi_references *references, const rgi_range *range, rgi
                   sides);
 }
 
-enum { MAX_PARTS = 64, LEAST_A_PART = 1 << 17 };
+enum { MAX_PARTS = 64, LEAST_A_PART = 1 << 15 };
 
 typedef struct {
   const rgi_references *references;
