@@ -21,15 +21,17 @@ static bool passes_rules(const rgi_probe *probe, const rg_accel *accel, const rg
 }
 
 /* Crossings arrive nearly in order, so few entries move. */
-static void insert_in_order(rgi_probe *probe, const rg_hit *hit) {
-  const rgi_batch *batch = probe->batch;
-  uint32_t place = RGI_MIN(probe->crossings, batch->max_hits);
-  probe->crossings++;
-  if (!batch->max_hits) return;
-  rg_hit *list = batch->hits + (size_t)probe->ray * batch->max_hits;
-  for (; place > 0 && rgi_hit_precedes(hit, list + place - 1); place--)
-    if (place < batch->max_hits) list[place] = list[place - 1];
-  if (place < batch->max_hits) list[place] = *hit;
+RGI_INLINE void insert_in_order(rgi_probe *probe, rg_hit hit) {
+  const size_t room = probe->batch->max_hits, listed = probe->crossings++;
+  if (!room) return;
+  rg_hit *list = probe->batch->hits + probe->ray * room, *place = list + listed;
+  if (listed >= room) {
+    place = list + room - 1;
+    if (!rgi_hit_precedes(&hit, place)) return;
+  }
+  for (; place > list && hit.t <= place[-1].t && rgi_hit_precedes(&hit, place - 1); place--)
+    *place = place[-1];
+  *place = hit;
 }
 
 /* Insertion cannot tell a repeat of a crossing that it has dropped, and is slow on long lists. */
@@ -56,7 +58,7 @@ void rgi_record_by_rules(rgi_probe *probe, const rg_accel *accel, rgi_crossing c
   else if (must_gather(probe))
     gather(probe, &hit);
   else
-    insert_in_order(probe, &hit);
+    insert_in_order(probe, hit);
 }
 
 static int compare_hits(const void *a, const void *b) {
@@ -72,7 +74,7 @@ static void list_gathered(rgi_probe *probe) {
     /* A sphere may be entered and left at one rounded t, but only triangles repeat. */
     bool repeat = i > 0 && probe->top->repeats_primitives &&
                   !rgi_hit_precedes(gathered + i - 1, gathered + i);
-    if (!repeat) insert_in_order(probe, gathered + i);
+    if (!repeat) insert_in_order(probe, gathered[i]);
   }
 }
 
@@ -80,6 +82,8 @@ void rgi_finish_list(rgi_probe *probe) {
   const rgi_batch *batch = probe->batch;
   if (probe->crossings && must_gather(probe)) list_gathered(probe);
   batch->counts[probe->ray] = probe->crossings;
-  for (uint32_t i = probe->crossings; i < batch->max_hits; i++)
-    batch->hits[(size_t)probe->ray * batch->max_hits + i] = rgi_miss;
+  if (probe->crossings >= batch->max_hits) return;
+  rg_hit *list = batch->hits + (size_t)probe->ray * batch->max_hits;
+  for (rg_hit *rest = list + probe->crossings, *end = list + batch->max_hits; rest < end; rest++)
+    *rest = rgi_miss;
 }
