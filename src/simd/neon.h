@@ -136,14 +136,7 @@ RGI_INLINE unsigned vd_less_bits(vdouble a, vdouble b) {
   return vaddvq_u32(vorrq_u32(bits.u32[0], bits.u32[1]));
 }
 
-RGI_INLINE vuint vu_gather(const void *base, vuint byte_offsets) {
-  uint32_t words[RGI_WIDTH];
-  RGI_UNROLL
-  for (int lane = 0; lane < RGI_WIDTH; lane++) {
-    memcpy(words + lane, (const char *)base + byte_offsets[lane], sizeof *words);
-  }
-  return vu_load(words);
-}
+#define vu_gather vu_gather_by_lanes
 
 RGI_INLINE vfloat v_repeat_quad(const void *four_floats) {
   float32x4_t four = (float32x4_t)q_load(four_floats);

@@ -166,15 +166,8 @@ RGI_INLINE unsigned vd_less_bits(vdouble a, vdouble b) {
   return bits;
 }
 
-/* Offsets are below 2^31. */
-RGI_INLINE vuint vu_gather(const void *base, vuint byte_offsets) {
-  uint32_t words[RGI_WIDTH];
-  RGI_UNROLL
-  for (int lane = 0; lane < RGI_WIDTH; lane++) {
-    memcpy(words + lane, (const char *)base + byte_offsets[lane], sizeof *words);
-  }
-  return vu_load(words);
-}
+/* Lane i gets the word at base + byte_offsets[i], which is below 2^31. */
+#define vu_gather vu_gather_by_lanes
 
 RGI_INLINE vfloat v_repeat_quad(const void *four_floats) {
   return (rgi_halves){.quads = {q_load(four_floats), q_load(four_floats)}}.floats;

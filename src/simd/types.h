@@ -14,7 +14,6 @@ typedef double vdouble __attribute__((vector_size(4 * RGI_WIDTH)));
 typedef int64_t vlong __attribute__((vector_size(4 * RGI_WIDTH)));
 typedef float vhalf __attribute__((vector_size(4 * RGI_HALF)));
 
-#define RGI_LANE_BITS (RGI_WIDTH == 16 ? 4 : 3)
 #define RGI_ALL_LANES ((1U << RGI_WIDTH) - 1)
 
 RGI_INLINE vfloat v_splat(float value) { return value - (vfloat){0}; }
@@ -61,4 +60,14 @@ RGI_INLINE void vu_store_u8(void *to, vuint a) {
 RGI_INLINE vuint vu_lanes(void) {
   static const uint32_t lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   return vu_load(lanes);
+}
+
+/* vu_gather, for instruction sets that have none. */
+RGI_INLINE vuint vu_gather_by_lanes(const void *base, vuint byte_offsets) {
+  uint32_t words[RGI_WIDTH];
+  RGI_UNROLL
+  for (int lane = 0; lane < RGI_WIDTH; lane++) {
+    memcpy(words + lane, (const char *)base + byte_offsets[lane], sizeof *words);
+  }
+  return vu_load(words);
 }

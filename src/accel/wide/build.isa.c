@@ -14,7 +14,6 @@ enum {
 };
 
 typedef struct {
-
   rgi_range range;
   rgi_branch *branch;
   size_t first_child; /* among the jobs, once it has been divided */
@@ -41,8 +40,8 @@ typedef struct {
 
 /* A range that may fit a leaf is split all the same if its sides' areas come to less than this
  * part of its own. A lane in a node is nearly free, so a leaf that many rays meet should be tight,
- * and its parts free to move elsewhere;
- * the many small ones should be full, which saves memory and the time to consider them. */
+ * and its parts free to move elsewhere; the many small ones should be full, which saves memory and
+ * the time to consider them. */
 static float worthwhile_ratio(const builder *build, const rgi_range *range) {
   if (build->options->quality == RG_QUALITY_FAST || range->count < 2) return 0;
   if (rgi_scaled_area(range->box, build->scale) * (float)build->source->count > 100) return 1.3f;
