@@ -1,24 +1,12 @@
 # What tests, fuzzers and benchmarks share. Each is one C file, found by its name.
 
-# They link statically, so that they can reach internal functions too.
-if(TARGET raygrove_io)
-  add_library(raygrove_with_io STATIC)
-  target_link_libraries(raygrove_with_io PUBLIC raygrove_io raygrove_static)
-endif()
-if(TARGET raygrove_rendering)
-  add_library(raygrove_with_render STATIC)
-  target_link_libraries(raygrove_with_render PUBLIC raygrove_rendering raygrove_with_io)
-endif()
-
-# Sets `result` to the library that `source` needs, going by its folder and its includes.
-# It is empty if that library is not being built.
+# Sets `result` to the library that `source` needs, going by its folder and its includes: a static
+# one, so that internal functions can be reached too. It is empty if that library is not being built.
 function(raygrove_library_for source result)
   file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
   file(STRINGS ${source} includes REGEX "^#include")
-  if("${path}${includes}" MATCHES "[/\"]render/|raygrove_render\\.h")
-    set(library raygrove_with_render)
-  elseif("${path}${includes}" MATCHES "[/\"]io/|raygrove_[a-z]+\\.h")
-    set(library raygrove_with_io)
+  if("${path}${includes}" MATCHES "[/\"](render|io)/|raygrove_[a-z]+\\.h")
+    set(library raygrove_render_static)
   else()
     set(library raygrove_static)
   endif()

@@ -11,8 +11,9 @@ target_include_directories(raygrove_testing SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(raygrove_testing PUBLIC raygrove_generated ${CMOCKA_LIBRARY})
 
 add_library(raygrove_failing_malloc OBJECT support/failing_malloc.c)
-target_link_libraries(raygrove_failing_malloc PUBLIC raygrove_testing
-                      INTERFACE $<TARGET_OBJECTS:raygrove_failing_malloc>)
+target_link_libraries(raygrove_failing_malloc PUBLIC raygrove_testing)
+# As a source: objects that are named as libraries are not built before their users.
+target_sources(raygrove_failing_malloc INTERFACE $<TARGET_OBJECTS:raygrove_failing_malloc>)
 target_link_options(raygrove_failing_malloc INTERFACE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
 
