@@ -59,7 +59,7 @@ struct rg_accel {
   bool instances_join_rounds; /* the wide BVH may walk them in one flight with the top level */
 
   /* Made on first use. */
-  rgi_lazy cluster_table, solid;
+  rgi_lazy cluster_table, solid, faces;
 
   atomic_size_t owners;
 };

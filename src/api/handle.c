@@ -101,7 +101,7 @@ size_t rg_memory_bytes(const rg_accel *accel) {
   if (!accel) return 0;
   size_t bytes = sizeof *accel + accel->tree.bytes + accel->masks.bytes + accel->items.bytes +
                  accel->parts.bytes + rgi_lazy_bytes(&accel->cluster_table) +
-                 rgi_lazy_bytes(&accel->solid);
+                 rgi_lazy_bytes(&accel->solid) + rgi_lazy_bytes(&accel->faces);
   for (size_t i = 0; i < rgi_part_count(accel); i++)
     bytes += rg_memory_bytes(rgi_part_at(accel, i));
   return bytes;
@@ -119,5 +119,6 @@ void rg_free(rg_accel *accel) {
   rgi_release(allocator, &accel->parts);
   rgi_drop_lazy(allocator, &accel->cluster_table);
   rgi_drop_lazy(allocator, &accel->solid);
+  rgi_drop_lazy(allocator, &accel->faces);
   rgi_release(allocator, &(rgi_block){accel, sizeof *accel});
 }

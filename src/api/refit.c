@@ -23,6 +23,7 @@ static rg_status refit(rg_accel *accel, const rg_mesh *mesh, const rg_build_opti
   rgi_release(options->allocator, &converted);
   if (status != RG_OK) return status;
   rgi_drop_lazy(options->allocator, &accel->solid);
+  rgi_drop_lazy(options->allocator, &accel->faces);
   return kept ? RG_OK : rebuild(accel, mesh, *options);
 }
 

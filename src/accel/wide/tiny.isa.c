@@ -1,89 +1,211 @@
-/* A mesh of a few clusters needs no tree: a vector of rays, however they run, meets every triangle
- * sooner than it could be set up for rounds. */
-#include "accel/cluster_filter.h"
+/* A mesh of a few clusters needs no tree: a vector of rays, however they run, meets every face
+ * sooner than it could be set up for rounds. A filter in float finds the triangles that each ray
+ * may cross, and how soon. The exact test takes them nearest first, and so mostly takes one. */
+#include "accel/wide/faces.h"
 #include "accel/wide/lane_probes.h"
 #include "accel/wide/wide.h"
 
-/* The filter of cluster_filter.h, with a ray in each lane. It also drops what lies wholly before or
- * after a ray. */
-RGI_INLINE vuint filter(const rgi_lane_probes *probes, const rgi_cluster *cluster) {
-  const rgi_frame_lanes *frames = &probes->frames;
-  vfloat sheared[RGI_WIDTH][2];
-  vuint outside[RGI_WIDTH];
-  vfloat ends[2] = {probes->tmin * frames->direction[2], probes->t * frames->direction[2]};
-  vfloat margin = v_max(v_abs(frames->direction[2]), v_splat(1)) * 0x1p-126f + cluster->error_slope;
-  vfloat first = v_min(ends[0], ends[1]), last = v_max(ends[0], ends[1]), deepest = v_splat(0);
-  first = v_min(first * (1 - 0x1p-20f), first * (1 + 0x1p-20f)) - margin;
-  last = v_max(last * (1 - 0x1p-20f), last * (1 + 0x1p-20f)) + margin;
-#pragma GCC unroll 1
-  for (size_t vertex = 0; vertex < cluster->vertex_count; vertex++) {
-    vfloat relative[3];
-    RGI_UNROLL
-    for (int k = 0; k < 3; k++) relative[k] = v_splat(rgi_cluster_row(cluster, k)[vertex]);
-    rgi_rotate_lanes(frames->axis[2], relative);
-    RGI_UNROLL
-    for (int k = 0; k < 3; k++) relative[k] -= frames->origin[k];
-    RGI_UNROLL
-    for (int k = 0; k < 2; k++)
-      sheared[vertex][k] = v_nmadd(relative[2], frames->shear[k], relative[k]);
-    outside[vertex] =
-        ((vuint)(relative[2] - first) >> 31) | ((vuint)(last - relative[2]) & 0x80000000);
-    deepest = v_max(deepest, v_abs(relative[2]));
+/* This many vectors of rays share the loads of a face. */
+enum { VECTORS = 4 };
+
+/* Rays whose directions are divided by `longest`, their longest component. */
+typedef struct {
+  vfloat origin[5], direction[5]; /* x, y, z, x, y */
+  vfloat longest, first, last;
+  vfloat underflow; /* how far the rounding of a denormal t can move it */
+  vfloat reach;     /* no crossing is further */
+  /* For each triangle, a least t with the triangle's place in its last bits; or infinity. */
+  vfloat keys[RGI_MOST_TINY_TRIANGLES], nearest;
+  vfloat blocked; /* not negative where a ray is sure to hit something */
+  rgi_ray_lanes given;
+} ray_vector;
+
+RGI_INLINE void start_vector(ray_vector *rays, const rg_accel *accel, const rg_ray *first,
+                             unsigned count) {
+  const rgi_ray_lanes given = rays->given = rgi_load_rays(first, count);
+  vfloat longest = rays->longest = rgi_largest_lanes(given.direction), reach = v_splat(0);
+  RGI_UNROLL
+  for (int k = 0; k < 5; k++) {
+    rays->origin[k] = given.origin[k % 3];
+    rays->direction[k] = given.direction[k % 3] / longest;
   }
-  vfloat error = rgi_filter_error(cluster, deepest);
-  vuint candidates = vu_splat(0), bit = vu_splat(1);
-#pragma GCC unroll 1
-  for (size_t triangle = 0; triangle < cluster->triangle_count; triangle++, bit += bit) {
-    vfloat x[3], y[3], weight[3];
-    vuint all_outside = vu_splat(UINT32_MAX);
-    RGI_UNROLL
-    for (int i = 0; i < 3; i++) {
-      size_t vertex = rgi_cluster_slots(cluster)[triangle] >> 4 * i & 15;
-      x[i] = sheared[vertex][0];
-      y[i] = sheared[vertex][1];
-      all_outside &= outside[vertex];
-    }
-    rgi_edge_functions(x, y, weight);
-    vmask possible = m_and(vu_equal(all_outside, vu_splat(0)), rgi_may_be_inside(weight, error));
-    candidates = vu_select(possible, candidates | bit, candidates);
-  }
-  return candidates;
+  RGI_UNROLL
+  for (int k = 0; k < 3; k++)
+    reach =
+        v_max3(reach, given.origin[k] - accel->bounds.lo[k], accel->bounds.hi[k] - given.origin[k]);
+  rays->reach = reach;
+  rays->underflow = v_max(longest, v_splat(1)) * FLT_MIN;
+  rays->first =
+      v_select(rgi_valid_lanes(&given),
+               v_max(given.origin[3], v_splat(-FLT_MAX)) * longest - rays->underflow, v_splat(NAN));
+  rays->last = v_min(given.direction[3], v_splat(FLT_MAX)) * longest + rays->underflow;
+  rays->nearest = v_splat(INFINITY);
+  rays->blocked = v_splat(-1);
 }
 
-RGI_INLINE void trace_tiny(const rg_accel *accel, const rgi_batch *batch, rgi_ray_run run,
-                           rgi_mode mode) {
-  const rgi_cluster *end = rgi_cluster_at(accel, accel->clusters_end);
-  for (size_t first = run.first; first < run.end; first += RGI_WIDTH) {
-    unsigned count = (unsigned)RGI_MIN(run.end - first, RGI_WIDTH);
-    rgi_ray_lanes rays = rgi_load_rays(batch->rays + first, count);
-    rgi_lane_probes probes;
-    rgi_start_lanes(&probes, &rays);
-    vuint wanted = vu_select(rgi_valid_lanes(&rays), vu_splat(UINT32_MAX), vu_splat(0));
-    for (const rgi_cluster *cluster = rgi_cluster_at(accel, accel->clusters_begin); cluster < end;
-         cluster = rgi_next_cluster(cluster)) {
-      for (vuint candidates = filter(&probes, cluster) & wanted; rgi_any_candidates(candidates);
-           candidates &= (candidates - 1) & wanted) {
-        rgi_test_lanes(&probes, cluster, candidates, NULL, mode);
-        if (mode == RGI_ANY) wanted &= (vuint)((vint)probes.primitive >> 31);
-      }
-    }
-    if (count == RGI_WIDTH) {
-      rgi_finish_lanes(&probes, batch->hits, batch->occluded, first, mode);
-      continue;
-    }
-    rg_hit hits[RGI_WIDTH];
-    bool occluded[RGI_WIDTH];
-    rgi_finish_lanes(&probes, hits, occluded, 0, mode);
-    if (mode == RGI_ANY)
-      memcpy(batch->occluded + first, occluded, count);
-    else
-      memcpy(batch->hits + first, hits, count * sizeof *hits);
+RGI_INLINE vfloat key_of(vfloat t, uint32_t place) {
+  return (vfloat)(((vuint)v_max(t, v_splat(FLT_MIN)) & ~(uint32_t)RGI_PLACE_MASK) | place);
+}
+
+RGI_INLINE vfloat inside_by(const float edge[3], vfloat x, vfloat y) {
+  return v_madd(x, v_splat(edge[0]), v_madd(y, v_splat(edge[1]), v_splat(edge[2])));
+}
+
+RGI_INLINE vfloat height_of(const rgi_face *face, const vfloat xyz[3]) {
+  return v_madd(xyz[0], v_splat(face->slope[0]), v_madd(xyz[1], v_splat(face->slope[1]), xyz[2]));
+}
+
+RGI_INLINE void meet_face(ray_vector *rays, const rgi_face *face, size_t row, size_t triangles,
+                          rgi_mode mode) {
+  const vfloat *direction = rays->direction + face->first_axis;
+  vfloat origin[3];
+  RGI_UNROLL
+  for (int k = 0; k < 3; k++) origin[k] = rays->origin[face->first_axis + k] - face->anchor[k];
+  vfloat rate = height_of(face, direction), flatness = 1 / v_max(v_abs(rate), v_splat(0x1p-40f));
+  vfloat t = (vfloat)((vuint)height_of(face, origin) ^ (~(vuint)rate & 0x80000000)) * flatness;
+  /* The true |t| is within a fifteenth of this one, unless the ray is all but parallel. */
+  vfloat farthest =
+      v_min(v_madd(flatness * (16 * face->drift), rays->reach, v_abs(t)), rays->reach);
+  vfloat error = v_madd(farthest, v_splat(face->drift), v_splat(face->thickness)) * flatness;
+  vfloat earliest = t - error, latest = t + error;
+  vmask within = m_and(v_less_equal(rays->first, latest), v_less_equal(earliest, rays->last));
+  if (mode == RGI_ANY && !m_bits(within)) {
+    RGI_UNROLL
+    for (size_t i = 0; i < triangles; i++) rays->keys[row + i] = v_splat(INFINITY);
+    return;
+  }
+
+  vfloat x = v_madd(t, direction[0], origin[0]), y = v_madd(t, direction[1], origin[1]);
+  vfloat margin = v_madd(error, v_splat(-2), v_splat(-face->pad));
+  vfloat shared = inside_by(face->edges[0], x, y), deepest = v_splat(-INFINITY);
+  RGI_UNROLL
+  for (size_t i = 0; i < triangles; i++) {
+    vfloat depth = v_min3(inside_by(face->edges[2 * i + 1], x, y),
+                          inside_by(face->edges[2 * i + 2], x, y), i ? -shared : shared);
+    vfloat key = v_select(m_and(within, v_less_equal(margin, depth)),
+                          key_of(earliest, face->places[i]), v_splat(INFINITY));
+    rays->keys[row + i] = key;
+    rays->nearest = v_min(rays->nearest, key);
+    deepest = i ? v_max(deepest, depth) : depth;
+  }
+  if (mode == RGI_ANY) {
+    vfloat room = v_min(rays->last - latest, earliest - rays->first) - 2 * rays->underflow;
+    rays->blocked = v_max(v_min(deepest + margin, room), rays->blocked);
   }
 }
 
-void rgi_trace_tiny(const rg_accel *accel, const rgi_batch *batch, rgi_ray_run run) {
-  if (batch->query == RGI_FIND_ANY)
-    trace_tiny(accel, batch, run, RGI_ANY);
+/* Runs the exact test on each lane's triangle. */
+RGI_INLINE void test_places(rgi_lane_probes *probes, const rg_accel *accel, vuint places,
+                            unsigned testing, rgi_mode mode) {
+  const rgi_cluster *begin = rgi_cluster_at(accel, accel->clusters_begin),
+                    *end = rgi_cluster_at(accel, accel->clusters_end);
+  vuint lane = places % (1 << RGI_LANE_BITS), holder = places >> RGI_LANE_BITS, primitive = {0};
+  vfloat corners[3][3] = {0};
+  uint32_t number = 0;
+  for (const rgi_cluster *cluster = begin; cluster < end; cluster = rgi_next_cluster(cluster)) {
+    vmask here = vu_equal(holder, vu_splat(number++));
+    vuint slots = vu_permute(vu_load_u16(rgi_cluster_slots(cluster)), lane);
+    primitive =
+        vu_select(here, vu_permute(vu_load(rgi_cluster_primitives(cluster)), lane), primitive);
+    RGI_UNROLL
+    for (int k = 0; k < 3; k++) {
+      vfloat row = v_load(rgi_cluster_row(cluster, (size_t)k));
+      RGI_UNROLL
+      for (int i = 0; i < 3; i++)
+        corners[i][k] = v_select(here, v_permute(row, slots >> 4 * i), corners[i][k]);
+    }
+  }
+  RGI_UNROLL
+  for (int i = 0; i < 3; i++) rgi_rotate_lanes(probes->frames.axis[2], corners[i]);
+  rgi_crossings found = rgi_cross_lanes(corners, probes->frames.origin, probes->frames.direction);
+  found.hit &= testing;
+  rgi_record_lanes(probes, &found, primitive, mode);
+  number = 0;
+  for (unsigned in_doubt = found.in_doubt & testing; RGI_UNLIKELY(in_doubt);
+       begin = rgi_next_cluster(begin)) {
+    unsigned here = in_doubt & m_bits(vu_equal(holder, vu_splat(number++)));
+    if (here) rgi_settle_lanes(probes, begin, lane, here, mode);
+    in_doubt &= ~here;
+  }
+}
+
+RGI_INLINE vfloat key_after(const ray_vector *rays, size_t rows, vfloat key) {
+  vfloat next[2] = {v_splat(INFINITY), v_splat(INFINITY)};
+  for (size_t row = 0; row < rows; row += 2) {
+    RGI_UNROLL
+    for (size_t i = 0; i < 2; i++) {
+      vfloat other = rays->keys[RGI_MIN(row + i, rows - 1)];
+      next[i] = v_min_where(v_less(key, other), other, next[i]);
+    }
+  }
+  return v_min(next[0], next[1]);
+}
+
+RGI_INLINE void resolve(rgi_lane_probes *probes, const rg_accel *accel, const ray_vector *rays,
+                        size_t rows, rgi_mode mode) {
+  vfloat key = rays->nearest;
+  vmask open = v_less(key, v_splat(INFINITY));
+  rgi_start_lanes(probes, &rays->given);
+  if (mode == RGI_ANY) {
+    vmask blocked = v_less_equal(v_splat(0), rays->blocked);
+    probes->primitive = vu_select(blocked, vu_splat(0), probes->primitive);
+    open = m_and(open, m_not(blocked));
+  }
+  while (m_bits(open)) {
+    test_places(probes, accel, (vuint)key & RGI_PLACE_MASK, m_bits(open), mode);
+    key = key_after(rays, rows, key);
+    vfloat limit = v_min(probes->t * rays->longest + rays->underflow, v_splat(FLT_MAX));
+    open = m_and(open, v_less_equal(key, key_of(limit, RGI_PLACE_MASK)));
+    if (mode == RGI_ANY) open = m_and(open, vu_equal(probes->primitive, vu_splat(RG_MISS)));
+  }
+}
+
+RGI_INLINE void finish(const rgi_lane_probes *probes, const rgi_batch *batch, size_t first,
+                       size_t count, rgi_mode mode) {
+  if (count >= RGI_WIDTH) {
+    rgi_finish_lanes(probes, batch->hits, batch->occluded, first, mode);
+    return;
+  }
+  rg_hit hits[RGI_WIDTH];
+  bool occluded[RGI_WIDTH];
+  rgi_finish_lanes(probes, hits, occluded, 0, mode);
+  if (mode == RGI_ANY)
+    memcpy(batch->occluded + first, occluded, count);
   else
-    trace_tiny(accel, batch, run, RGI_CLOSEST);
+    memcpy(batch->hits + first, hits, count * sizeof *hits);
+}
+
+RGI_INLINE void trace_run(const rg_accel *accel, const rgi_face_list *list, const rgi_batch *batch,
+                          rgi_ray_run run, rgi_mode mode) {
+  ray_vector vectors[VECTORS];
+  for (size_t first = run.first; first < run.end; first += (size_t)VECTORS * RGI_WIDTH) {
+    size_t count = 0, rows = 0;
+    for (size_t at = first; at < run.end && count < VECTORS; at += RGI_WIDTH)
+      start_vector(vectors + count++, accel, batch->rays + at,
+                   (unsigned)RGI_MIN(run.end - at, RGI_WIDTH));
+    for (size_t i = 0; i < list->count; i++) {
+      const rgi_face face = list->faces[i];
+      if (face.triangle_count == 2)
+        for (size_t k = 0; k < count; k++) meet_face(vectors + k, &face, rows, 2, mode);
+      else
+        for (size_t k = 0; k < count; k++) meet_face(vectors + k, &face, rows, 1, mode);
+      rows += face.triangle_count;
+    }
+    for (size_t k = 0, at = first; k < count; k++, at += RGI_WIDTH) {
+      rgi_lane_probes probes;
+      resolve(&probes, accel, vectors + k, rows, mode);
+      finish(&probes, batch, at, run.end - at, mode);
+    }
+  }
+}
+
+bool rgi_trace_tiny(const rg_accel *accel, const rgi_batch *batch, const rgi_ray_runs *rays) {
+  const rgi_face_list *list = rgi_get_lazy(&accel->faces, rgi_list_faces, accel);
+  for (size_t i = 0; list && i < rays->count; i++) {
+    if (batch->query == RGI_FIND_ANY)
+      trace_run(accel, list, batch, rays->runs[i], RGI_ANY);
+    else
+      trace_run(accel, list, batch, rays->runs[i], RGI_CLOSEST);
+  }
+  return list != NULL;
 }

@@ -39,6 +39,6 @@ void rgi_trace_in_rounds(const rg_accel *accel, rgi_batch *batch, const rgi_ray_
 #define rgi_trace_beams RGI_PER_ISA(rgi_trace_beams)
 void rgi_trace_beams(const rg_accel *accel, rgi_batch *batch, rgi_ray_runs *left);
 
-/* For a plain closest or any hit on a mesh of a few clusters. */
+/* For a plain closest or any hit on a mesh of a few clusters. False if memory ran out. */
 #define rgi_trace_tiny RGI_PER_ISA(rgi_trace_tiny)
-void rgi_trace_tiny(const rg_accel *accel, const rgi_batch *batch, rgi_ray_run run);
+bool rgi_trace_tiny(const rg_accel *accel, const rgi_batch *batch, const rgi_ray_runs *rays);

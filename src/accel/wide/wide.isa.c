@@ -2,15 +2,16 @@
 #include "accel/wide/wide.h"
 
 #include "accel/survey.h"
+#include "accel/wide/faces.h"
 #include "accel/wide/node.h"
 
 /* Measured points at which one way of tracing overtakes another. */
-enum { FEWEST_FOR_LANES = 4, FEWEST_FOR_ROUNDS = 10, TINY_BYTES = 1152 };
+enum { FEWEST_FOR_LANES = 4, FEWEST_FOR_ROUNDS = 10 };
 
 static void trace(const rg_accel *accel, rgi_batch *batch) {
   bool is_plain = accel->geometry == RG_GEOMETRY_TRIANGLES && rgi_mode_of(batch) != RGI_GENERAL;
   size_t cluster_bytes = accel->clusters_end - accel->clusters_begin;
-  bool is_tiny = is_plain && cluster_bytes <= TINY_BYTES;
+  bool is_tiny = is_plain && cluster_bytes <= RGI_TINY_BYTES;
   if (batch->count < (is_tiny ? FEWEST_FOR_LANES : FEWEST_FOR_ROUNDS) ||
       batch->query == RGI_FIND_COST || accel->root == RGI_LINK_NONE) {
     rgi_trace_singly(accel, batch);
@@ -20,8 +21,8 @@ static void trace(const rg_accel *accel, rgi_batch *batch) {
   left.count = 1;
   left.runs[0] = (rgi_ray_run){0, (uint32_t)batch->count};
   if (is_plain && cluster_bytes > RGI_MAX_CLUSTER_BYTES) rgi_trace_beams(accel, batch, &left);
-  for (size_t i = 0; is_tiny && i < left.count; i++) rgi_trace_tiny(accel, batch, left.runs[i]);
-  if (!is_tiny && left.count) rgi_trace_in_rounds(accel, batch, &left);
+  if (is_tiny && rgi_trace_tiny(accel, batch, &left)) return;
+  if (left.count) rgi_trace_in_rounds(accel, batch, &left);
 }
 
 static void survey_link(const rg_accel *accel, rgi_survey *survey, uint32_t link, rgi_box box,
