@@ -1,7 +1,9 @@
-/* rg_parallel_for and the error message. */
+/* rg_parallel_for, teams and the error message. */
+#include "base/team.h"
 #include "support/testing.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { ITEMS = 5000, THREADS = 5 };
 
@@ -31,6 +33,21 @@ static void each_item_is_visited_once(void **state) {
     }
 }
 
+static void a_team_runs_many_loops(void **state) {
+  (void)state;
+  enum { LOOPS = 200 };
+  tally seen = {0};
+  rgi_team team;
+  rgi_start_team(&team, THREADS - 1);
+  for (unsigned loop = 0; loop < LOOPS; loop++) {
+    rg_parallel_for(1 + loop % THREADS, &team.tasks, ITEMS, visit, &seen);
+    if (loop == LOOPS / 2) usleep(50000); /* the helpers fall asleep */
+  }
+  rgi_end_team(&team);
+  assert_false(seen.overlapped);
+  for (size_t item = 0; item < ITEMS; item++) assert_int_equal(seen.visits[item], LOOPS);
+}
+
 static void thread_counts_are_bounded(void **state) {
   (void)state;
   assert_in_range(rg_thread_count(0), 1, RG_MAX_THREADS);
@@ -48,6 +65,7 @@ static void a_message_can_wrap_the_previous_one(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_item_is_visited_once),
+      cmocka_unit_test(a_team_runs_many_loops),
       cmocka_unit_test(thread_counts_are_bounded),
       cmocka_unit_test(a_message_can_wrap_the_previous_one),
   };
