@@ -6,20 +6,18 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE ((size_t)2 << 20)
-
 /* Huge pages save builds most of their page faults, and queries their TLB misses. The block is
  * aligned here because malloc, unlike its aligning cousins, hands the same memory to the next
  * frame's build. */
 static void *allocate_from_system(size_t bytes) {
-  size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : RGI_CACHE_LINE;
+  size_t alignment = bytes >= RGI_HUGE_PAGE ? RGI_HUGE_PAGE : RGI_CACHE_LINE;
   char *start = bytes < SIZE_MAX / 2 ? malloc(bytes + alignment + sizeof start) : NULL;
   if (!start) return NULL;
   char *memory = start + sizeof start;
   memory += -(uintptr_t)memory & (alignment - 1);
   memcpy(memory - sizeof start, &start, sizeof start);
 #ifdef MADV_HUGEPAGE
-  if (bytes >= HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);
+  if (bytes >= RGI_HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
   return memory;
 }

@@ -4,6 +4,7 @@
 #include <raygrove.h>
 
 #define RGI_CACHE_LINE 64
+#define RGI_HUGE_PAGE ((size_t)2 << 20)
 
 /* An allocation aligned to a cache line. A zeroed block is empty. */
 typedef struct {

@@ -4,19 +4,17 @@
 #include "accel/wide/leaf.h"
 #include "accel/wide/wide.h"
 #include "base/pool.h"
+#include "base/team.h"
 
 /* From this depth on ranges are simply halved, which ends within RGI_WIDE_MAX_DEPTH. */
-enum {
-  DEEPEST_CHOICE = RGI_WIDE_MAX_DEPTH - 30,
-  LEAST_A_JOB = 2048,
-  JOBS_A_THREAD = 16,
-  LEAST_TO_DIVIDE_TOGETHER = 1 << 16
-};
+enum { DEEPEST_CHOICE = RGI_WIDE_MAX_DEPTH - 30 };
+enum { LEAST_A_THREAD = 2048, LEAST_A_JOB = 128, JOBS_A_THREAD = 64 };
 
+/* A subtree that any thread may grow. */
 typedef struct {
   rgi_range range;
   rgi_branch *branch;
-  size_t first_child; /* among the jobs, once it has been divided */
+  atomic_bool is_offered;
 } job;
 
 /* The vertices of this many references stay in the cache until their leaves are made. */
@@ -34,7 +32,8 @@ typedef struct {
   float scale, leaf_size;
   pools *pools; /* one a worker */
   job *jobs;
-  size_t *chosen; /* the jobs of the current parallel step */
+  uint32_t least_job;
+  atomic_uint offered, unfinished;
   atomic_bool out_of_memory;
 } builder;
 
@@ -50,18 +49,24 @@ static float worthwhile_ratio(const builder *build, const rgi_range *range) {
 
 static rgi_split choose(const builder *build, const rgi_range *range) {
   if (range->depth >= DEEPEST_CHOICE) return (rgi_split){RGI_SPLIT_ANYHOW, 0, 2};
-  return rgi_choose_split(&build->references, range, build->options->quality, build->leaf_size);
+  return rgi_choose_split(build->references.rows, range, build->options->quality, build->leaf_size);
 }
 
-static void divide(const builder *build, const rgi_range *range, rgi_split split, bool together,
+/* So much of the scene that the other threads would have too little to do meanwhile. */
+static bool is_top(const builder *build, const rgi_range *range) {
+  return range->count > RGI_MAX(build->references.all.count / 3, RGI_LEAST_A_PART);
+}
+
+static void divide(const builder *build, const rgi_range *range, rgi_split split,
                    rgi_range sides[2]) {
-  if (together)
-    rgi_partition_together(&build->references, range, split, build->options, sides);
+  const rgi_rows rows = build->references.rows;
+  if (is_top(build, range))
+    rgi_partition_together(rows, range, split, build->options, sides);
   else
-    rgi_partition(&build->references, range, split, sides);
+    rgi_partition(rows, range, split, sides);
   /* Rounding can put a plane beside centres that are a hair apart. */
   if (!sides[0].count || !sides[1].count)
-    rgi_partition(&build->references, range, (rgi_split){.axis = RGI_SPLIT_ANYHOW}, sides);
+    rgi_partition(rows, range, (rgi_split){.axis = RGI_SPLIT_ANYHOW}, sides);
 }
 
 static bool make_inner(rgi_pool *pool, const rgi_range *range, rgi_branch *branch) {
@@ -104,8 +109,7 @@ static bool make_leaf(const builder *build, rgi_pool *clusters, const rgi_range 
 /* Fetches a range's indices, and then its vertices, all at once rather than a leaf at a time. */
 static void prefetch(const builder *build, const rgi_range *range) {
   const rgi_source source = *build->source;
-  const float *names =
-      rgi_row(build->references.copies[range->copy], RGI_BOUND_ROWS) + range->first;
+  const float *names = rgi_row(build->references.rows, RGI_BOUND_ROWS) + range->first;
   for (uint32_t i = 0; source.indices && i < range->count; i++)
     __builtin_prefetch(
         source.indices + 3 * (size_t)(rgi_float_bits(names[i]) & RGI_FIRST_PRIMITIVE) + 2, 0, 2);
@@ -116,87 +120,68 @@ static void prefetch(const builder *build, const rgi_range *range) {
   }
 }
 
-static bool grow(const builder *build, pools *memory, const rgi_range *range, rgi_branch *branch) {
+static void offer(builder *build, const rgi_range *range, rgi_branch *branch) {
+  build->unfinished++;
+  job *next = build->jobs + build->offered++;
+  next->range = *range;
+  next->branch = branch;
+  next->is_offered = true;
+}
+
+/* Leaves the branches above any job that it offers without their totals. */
+static bool grow(builder *build, pools *memory, const rgi_range *range, rgi_branch *branch) {
   if (!rgi_pool_reserve(&memory->clusters, RGI_MAX_CLUSTER_BYTES + RGI_CLUSTER_OVERRUN))
     return false;
   rgi_split split;
   if (make_leaf(build, &memory->clusters, range, branch, &split)) return true;
   rgi_range sides[2];
-  divide(build, range, split, false, sides);
+  divide(build, range, split, sides);
   if (!make_inner(&memory->branches, range, branch)) return false;
+  const bool may_offer = range->count >= build->least_job;
+  bool is_kept[2] = {true, true};
+  for (int side = 0; may_offer && side < 2; side++) {
+    const rgi_range *part = sides + side;
+    bool is_smaller = side == (sides[1].count < sides[0].count);
+    is_kept[side] = part->count < build->least_job || is_top(build, part) ||
+                    !(is_smaller || is_top(build, range));
+    if (!is_kept[side]) offer(build, part, branch->children + side);
+  }
   for (int side = 0; side < 2; side++) {
+    if (!is_kept[side]) continue;
     if (!build->source->boxes && range->count > PREFETCHED && sides[side].count <= PREFETCHED)
       prefetch(build, sides + side);
     if (!grow(build, memory, sides + side, branch->children + side)) return false;
   }
-  rgi_total_children(branch);
+  if (!may_offer) rgi_total_children(branch);
   return true;
 }
 
-static void divide_job(builder *build, const job *parent, bool together) {
-  rgi_range sides[2];
-  divide(build, &parent->range, choose(build, &parent->range), together, sides);
-  for (size_t side = 0; side < 2; side++)
-    build->jobs[parent->first_child + side] =
-        (job){.range = sides[side], .branch = parent->branch->children + side};
-}
-
-static void divide_chosen(void *context, size_t index, unsigned worker) {
-  (void)worker;
+/* Only jobs that are running can offer more, so this also ends if they run one after another. */
+static void take_job(void *context, size_t index, unsigned worker) {
   builder *build = context;
-  divide_job(build, build->jobs + build->chosen[index], false);
+  const job *mine = build->jobs + index;
+  for (; !mine->is_offered; sched_yield())
+    if (!build->unfinished) return;
+  if (!grow(build, build->pools + worker, &mine->range, mine->branch)) build->out_of_memory = true;
+  build->unfinished--;
 }
 
-static void grow_chosen(void *context, size_t index, unsigned worker) {
-  builder *build = context;
-  job *task = build->jobs + build->chosen[index];
-  if (!grow(build, build->pools + worker, &task->range, task->branch))
-    atomic_store(&build->out_of_memory, true);
+static void total_top(rgi_branch *branch) {
+  if (rgi_is_leaf(branch) || branch->height) return;
+  for (int side = 0; side < 2; side++) total_top(branch->children + side);
+  rgi_total_children(branch);
 }
 
-/* Divides the top of the tree, level by level, until the threads have enough to share. Returns
- * the number of jobs, or 0 if memory ran out. */
-static size_t divide_top(builder *build, size_t capacity) {
+static bool grow_tree(builder *build, size_t most_jobs, rgi_branch *root) {
   const rg_build_options *options = build->options;
-  uint32_t enough = build->references.all.count / (options->threads * JOBS_A_THREAD / 4);
-  size_t count = 1;
-  for (size_t level = 0; level < count;) {
-    size_t chosen = 0;
-    for (size_t end = count; level < end; level++) {
-      job *parent = build->jobs + level;
-      if (parent->range.count <= RGI_MAX(enough, LEAST_A_JOB) || count + 2 > capacity) continue;
-      if (!make_inner(&build->pools->branches, &parent->range, parent->branch)) return 0;
-      parent->first_child = count;
-      count += 2;
-      if (parent->range.count > build->references.all.count / options->threads / 2 * 3)
-        divide_job(build, parent, true);
-      else
-        build->chosen[chosen++] = level;
-    }
-    /* Dividing fewer than this takes less time than starting a thread. */
-    unsigned threads =
-        build->references.all.count > LEAST_TO_DIVIDE_TOGETHER ? options->threads : 1;
-    rg_parallel_for(threads, options->tasks, chosen, divide_chosen, build);
-  }
-  return count;
-}
-
-static bool grow_tree(builder *build, size_t capacity, rgi_branch *root) {
-  job *jobs = build->jobs;
-  jobs[0] = (job){.range = build->references.all, .branch = root};
-  size_t count = divide_top(build, capacity), chosen = 0;
-  /* The largest first, so that the threads end together. */
-  for (size_t i = 0; i < count; i++) {
-    if (jobs[i].first_child) continue;
-    size_t place = chosen++;
-    for (; place && jobs[build->chosen[place - 1]].range.count < jobs[i].range.count; place--)
-      build->chosen[place] = build->chosen[place - 1];
-    build->chosen[place] = i;
-  }
-  rg_parallel_for(build->options->threads, build->options->tasks, chosen, grow_chosen, build);
-  if (!count || build->out_of_memory) return false;
-  for (size_t i = count; i-- > 0;)
-    if (jobs[i].first_child) rgi_total_children(jobs[i].branch);
+  const rgi_range *all = &build->references.all;
+  if (!is_top(build, all))
+    offer(build, all, root);
+  else if (!grow(build, build->pools, all, root))
+    return false;
+  rg_parallel_for(options->threads, options->tasks, most_jobs, take_job, build);
+  if (build->out_of_memory) return false;
+  total_top(root);
   return true;
 }
 
@@ -215,21 +200,22 @@ static rg_status finish_tree(rg_accel *accel, const builder *build, rgi_branch *
 
 static rg_status build_from_references(rg_accel *accel, builder *build) {
   const rg_build_options *options = build->options;
-  size_t threads = options->threads, capacity = threads > 1 ? 4 * threads * JOBS_A_THREAD : 1;
+  /* No two jobs end in the same references, and each keeps at least least_job of them. */
+  size_t threads = options->threads, most_jobs = threads * JOBS_A_THREAD;
+  build->least_job = (uint32_t)RGI_MAX(build->references.all.count / most_jobs + 1, LEAST_A_JOB);
+  if (threads == 1) build->least_job = UINT32_MAX;
   rgi_block shared;
   rg_status status =
-      rgi_allocate(options->allocator,
-                   threads * sizeof(pools) + capacity * (sizeof(job) + sizeof(size_t)), &shared);
+      rgi_allocate(options->allocator, threads * sizeof(pools) + most_jobs * sizeof(job), &shared);
   if (status != RG_OK) return status;
   build->pools = shared.data;
-  build->jobs = (job *)(build->pools + threads);
-  build->chosen = (size_t *)(build->jobs + capacity);
-  size_t block_bytes = RGI_MIN(4096 + 8 * (size_t)build->source->count / threads, 8 << 20);
-  const rgi_pool empty = {.block_bytes = block_bytes, .allocator = options->allocator};
+  build->jobs = memset(build->pools + threads, 0, most_jobs * sizeof(job));
+  const rgi_pool empty =
+      rgi_empty_pool(16 * (size_t)build->source->count / threads, options->allocator);
   for (size_t i = 0; i < threads; i++) build->pools[i] = (pools){empty, empty};
 
   rgi_branch root;
-  bool grown = grow_tree(build, capacity, &root);
+  bool grown = grow_tree(build, most_jobs, &root);
   rgi_release(options->allocator, &build->references.memory);
   status = grown ? finish_tree(accel, build, &root) : rgi_out_of_memory();
   for (size_t i = 0; i < threads; i++) {
@@ -240,20 +226,18 @@ static rg_status build_from_references(rg_accel *accel, builder *build) {
   return status;
 }
 
-rg_status rgi_build_wide(rg_accel *accel, const rgi_source *source, const rg_build_options *given) {
-  rg_build_options options = *given;
-  unsigned most_threads = source->count / (2 * LEAST_A_JOB);
-  options.threads = most_threads > 1 ? RGI_MIN(rg_thread_count(given->threads), most_threads) : 1;
+static rg_status build_with(rg_accel *accel, const rgi_source *source,
+                            const rg_build_options *options) {
   builder build = {.source = source,
-                   .options = &options,
+                   .options = options,
                    .leaf_size = source->boxes     ? 1
                                 : RGI_WIDTH == 16 ? 13
                                                   : 6};
   /* Pieces of triangles; small meshes can afford relatively more. */
-  size_t spare = options.quality == RG_QUALITY_HIGH && !source->boxes
+  size_t spare = options->quality == RG_QUALITY_HIGH && !source->boxes
                      ? source->count / 3 + RGI_MIN(4 * source->count, 16384)
                      : 0;
-  rg_status status = rgi_list_references(source, spare, &options, &build.references);
+  rg_status status = rgi_list_references(source, spare, options, &build.references);
   if (status != RG_OK) return status;
   const rgi_range *all = &build.references.all;
   accel->bounds = all->box;
@@ -267,6 +251,19 @@ rg_status rgi_build_wide(rg_accel *accel, const rgi_source *source, const rg_bui
     build.scale = 1 / RGI_MAX(rgi_size_of(all->box), 0x1p-120f);
     status = build_from_references(accel, &build);
   }
-  rgi_release(options.allocator, &build.references.memory);
+  rgi_release(options->allocator, &build.references.memory);
+  return status;
+}
+
+rg_status rgi_build_wide(rg_accel *accel, const rgi_source *source, const rg_build_options *given) {
+  rg_build_options options = *given;
+  unsigned most_threads = source->count / LEAST_A_THREAD;
+  options.threads = most_threads > 1 ? RGI_MIN(rg_thread_count(given->threads), most_threads) : 1;
+  if (options.threads == 1 || options.tasks) return build_with(accel, source, &options);
+  rgi_team team;
+  rgi_start_team(&team, options.threads);
+  options.tasks = &team.tasks;
+  rg_status status = build_with(accel, source, &options);
+  rgi_end_team(&team);
   return status;
 }

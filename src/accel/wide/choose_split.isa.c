@@ -232,10 +232,8 @@ static rgi_split split_at_mean(rgi_rows rows, const rgi_range *range, float scal
   return (rgi_split){(unsigned)axis, middle[axis] + mean[axis] / scale, 1};
 }
 
-static RGI_NOINLINE rgi_split split_by_cost(const rgi_references *references,
-                                            const rgi_range *range, rg_quality quality,
-                                            float leaf_size) {
-  const rgi_rows rows = references->copies[range->copy];
+static RGI_NOINLINE rgi_split split_by_cost(rgi_rows rows, const rgi_range *range,
+                                            rg_quality quality, float leaf_size) {
   const effort allowed = effort_for(range->count, quality);
   const float size = rgi_size_of(range->box), scale = 1 / RGI_MAX(size, 0x1p-120f);
   sample taken;
@@ -271,11 +269,11 @@ static RGI_NOINLINE rgi_split split_by_cost(const rgi_references *references,
   return best;
 }
 
-rgi_split rgi_choose_split(const rgi_references *references, const rgi_range *range,
-                           rg_quality quality, float leaf_size) {
+rgi_split rgi_choose_split(rgi_rows rows, const rgi_range *range, rg_quality quality,
+                           float leaf_size) {
   float size = rgi_size_of(range->box);
   if (quality == RG_QUALITY_FAST && range->count <= 1024 && size > 0x1p-120f &&
       range->largest < size * 0.75f)
-    return split_at_mean(references->copies[range->copy], range, 1 / size);
-  return split_by_cost(references, range, quality, leaf_size);
+    return split_at_mean(rows, range, 1 / size);
+  return split_by_cost(rows, range, quality, leaf_size);
 }

@@ -2,7 +2,7 @@
  * places, on any threads. */
 #include "accel/wide/branch.h"
 
-enum { MAX_DEFERRED = 1024, LEAST_BYTES_A_JOB = 1 << 17 };
+enum { MAX_DEFERRED = 1024, LEAST_BYTES_A_JOB = 1 << 17, BYTES_AHEAD = 4096 };
 
 #define EACH_OCTANT 0x11111111U
 
@@ -57,9 +57,10 @@ static void spread(const rgi_branch *branch, unsigned lanes, uint32_t ranks, cut
   children->branches[children->count++] = branch;
 }
 
-/* Rays that need any hit take the children from the last lane down, whatever their direction. Those
- * with much area for their size go there: they hold the large triangles, which block most rays. */
-static void arrange_for_any_hit(cut *children, float scale) {
+/* Each child's lane. Rays that need any hit take the children from the last lane down, whatever
+ * their direction. Those with much area for their size go there: they hold the large triangles,
+ * which block most rays. */
+static vuint lanes_for_any_hit(const cut *children, float scale) {
   float keys[RGI_WIDTH] = {0};
   for (unsigned i = 0; i < children->count; i++) {
     const rgi_branch *branch = children->branches[i];
@@ -69,11 +70,7 @@ static void arrange_for_any_hit(cut *children, float scale) {
   vuint distinct = (vu_load(keys) & -RGI_WIDTH) | vu_lanes(), places = vu_splat(0);
   for (unsigned i = 0; i < children->count; i++)
     places = vu_select(vu_less(vu_splat(distinct[i]), distinct), places + 1, places);
-  const cut given = *children;
-  for (unsigned i = 0; i < given.count; i++) {
-    children->branches[places[i]] = given.branches[i];
-    children->ranks[places[i]] = given.ranks[i];
-  }
+  return places;
 }
 
 static vuint order_of(const cut *children) {
@@ -93,17 +90,12 @@ static void emit_node(emitter *out, placement at) {
   unsigned count = at.branch->shares[0];
   cut children = {0};
   spread(at.branch, count, 0, &children);
-  for (unsigned lane = 0; lane < count; lane++) {
-    RGI_UNROLL
-    for (ptrdiff_t line = 0; line < RGI_WIDTH / 4; line++) {
-      /* An integer, because a leaf may have no children to point at. */
-      uintptr_t below = (uintptr_t)children.branches[lane]->children;
-      __builtin_prefetch((const void *)(below + (size_t)line * RGI_CACHE_LINE));
-      __builtin_prefetch(
-          out->tree + at.cluster_offset + (lane * (RGI_WIDTH / 4) + line) * RGI_CACHE_LINE, 1);
-    }
+  const cut given = children;
+  const vuint lanes = lanes_for_any_hit(&given, out->scale);
+  for (unsigned i = 0; i < count; i++) {
+    children.branches[lanes[i]] = given.branches[i];
+    children.ranks[lanes[i]] = given.ranks[i];
   }
-  arrange_for_any_hit(&children, out->scale);
   node->order = order_of(&children);
 
   const float *corners[2][RGI_WIDTH];
@@ -120,22 +112,27 @@ static void emit_node(emitter *out, placement at) {
 
   node->links = vu_splat(RGI_LINK_NONE);
   at.node_offset += sizeof *node;
-  for (unsigned lane = 0; lane < count; lane++) {
-    at.branch = children.branches[lane];
-    node->links[lane] = emit(out, at);
+  for (unsigned i = 0; i < count; i++) {
+    at.branch = given.branches[i];
+    node->links[lanes[i]] = emit(out, at);
     at.node_offset += at.branch->nodes * sizeof *node;
     at.cluster_offset += (size_t)at.branch->cluster_units * RGI_CLUSTER_ALIGNMENT;
   }
 }
 
-/* With no branch on the size, which memcpy would mispredict. */
+/* With no branch on the size, which memcpy would mispredict. Leaves come mostly in the order in
+ * which they were made, so what follows them in memory is needed next. */
 static void copy_cluster(float *to, const rgi_branch *leaf) {
+  const float *from = (const float *)leaf->cluster;
   unsigned floats = leaf->cluster_units * (unsigned)(RGI_CLUSTER_ALIGNMENT / sizeof(float));
+  RGI_UNROLL
+  for (int i = 0; i < 3; i++) __builtin_prefetch(leaf + BYTES_AHEAD / sizeof *leaf + i);
   RGI_UNROLL
   for (unsigned part = 0; part < 5; part++) {
     unsigned at = RGI_MIN(part * RGI_WIDTH, floats);
-    v_store_first(to + at, v_load((const float *)leaf->cluster + at),
-                  RGI_MIN(floats - at, RGI_WIDTH));
+    __builtin_prefetch(from + at + BYTES_AHEAD / sizeof *from);
+    __builtin_prefetch(to + at + BYTES_AHEAD / sizeof *to, 1);
+    v_store_first(to + at, v_load(from + at), RGI_MIN(floats - at, RGI_WIDTH));
   }
 }
 

@@ -8,7 +8,7 @@
  * share a cluster. The range has at most RGI_WIDTH references. */
 RGI_INLINE unsigned rgi_list_triangles(const rgi_references *references, const rgi_range *range,
                                        uint32_t triangles[RGI_WIDTH * (RGI_LONGEST_RUN + 1)]) {
-  const float *names = rgi_row(references->copies[range->copy], RGI_BOUND_ROWS) + range->first;
+  const float *names = rgi_row(references->rows, RGI_BOUND_ROWS) + range->first;
   unsigned count = 0;
   for (unsigned i = 0; i < range->count; i++) {
     uint32_t name = rgi_float_bits(names[i]);
@@ -27,8 +27,7 @@ RGI_INLINE bool rgi_mixes_sizes(const rgi_references *references, const rgi_rang
   vfloat bounds[RGI_BOUND_ROWS];
   RGI_UNROLL
   for (int row = 0; row < RGI_BOUND_ROWS; row++) {
-    bounds[row] =
-        v_load_first(rgi_row(references->copies[range->copy], row) + range->first, range->count);
+    bounds[row] = v_load_first(rgi_row(references->rows, row) + range->first, range->count);
   }
   vmask tiny = v_less(rgi_sizes(bounds), v_splat(range->largest * 0x1p-8f));
   return m_count(m_and(tiny, m_first(range->count))) > 1;

@@ -1,10 +1,13 @@
+/* Partitions in place, from both ends, a vector at a time. A vector from each end is held back,
+ * which makes room to store whole vectors on both sides. */
 #include "accel/wide/split.h"
 
-/* The left side grows up from its start and the right side down from its end, a vector at a time,
- * so neither size need be known. */
 typedef struct {
-  uint32_t left, right;
-} cursors;
+  rgi_rows rows;
+  rgi_split split;
+  uint32_t left, right; /* the end of the left side so far, and the start of the right */
+  rgi_summary summaries[2];
+} partition;
 
 RGI_INLINE vmask goes_left(const vfloat *bounds, rgi_split split) {
   if (split.axis == RGI_SPLIT_ANYHOW) return m_from_bits(0x5555);
@@ -18,117 +21,138 @@ RGI_INLINE vmask goes_left(const vfloat *bounds, rgi_split split) {
 RGI_INLINE void load_rows(rgi_rows rows, uint32_t at, unsigned count, vfloat values[RGI_ROWS]) {
   RGI_UNROLL
   for (int row = 0; row < RGI_ROWS; row++) {
-    values[row] = v_load_first(rgi_row(rows, row) + at, count);
+    const float *from = rgi_row(rows, row) + at;
+    values[row] = __builtin_constant_p(count) ? v_load(from) : v_load_first(from, count);
   }
 }
 
-RGI_INLINE void move_references(const rgi_references *references, const rgi_range *range,
-                                rgi_split split, cursors to, rgi_range sides[2]) {
-  const rgi_rows source = references->copies[range->copy];
-  const rgi_rows target = references->copies[!range->copy];
-  const uint32_t end = range->first + range->count, left_start = to.left;
-  rgi_summary left_summary = rgi_empty_summary(), right_summary = rgi_empty_summary();
-  /* Twenty-one streams are more than a processor follows by itself. */
-  const bool beyond_cache = range->count > 8192;
-  const ptrdiff_t ahead = 160;
-  for (uint32_t at = range->first; at < end; at += RGI_WIDTH) {
-    unsigned count = RGI_MIN(end - at, RGI_WIDTH);
-    vfloat values[RGI_ROWS];
-    if (beyond_cache) {
-      RGI_UNROLL
-      for (int row = 0; row < RGI_ROWS; row++) {
-        __builtin_prefetch(rgi_row(source, row) + at + 2 * ahead);
-        __builtin_prefetch(rgi_row(target, row) + to.left + ahead, 1);
-        __builtin_prefetch(rgi_row(target, row) + to.right - ahead, 1);
-      }
-    }
-    load_rows(source, at, count, values);
-    vmask left = m_and(goes_left(values, split), m_first(count));
-    vmask right = m_and(m_not(left), m_first(count));
-    unsigned left_count = m_count(left), right_count = count - left_count;
-    vuint left_picks = vu_compress(left, vu_lanes()), right_picks = vu_compress(right, vu_lanes());
-    to.right -= right_count;
+/* The last references fill the gap between the sides. */
+RGI_INLINE void place(partition *to, const vfloat values[RGI_ROWS], unsigned count, bool is_last) {
+  vmask left = m_and(goes_left(values, to->split), m_first(count));
+  vmask right = m_and(m_not(left), m_first(count));
+  unsigned left_count = m_count(left), right_count = count - left_count;
+  vuint right_lanes = vu_lanes() - (is_last ? left_count : RGI_WIDTH - right_count);
+  vuint picks = vu_select(m_first(left_count), vu_compress(left, vu_lanes()),
+                          vu_permute(vu_compress(right, vu_lanes()), right_lanes));
+  RGI_UNROLL
+  for (int row = 0; row < RGI_ROWS; row++) {
+    float *start = rgi_row(to->rows, row);
+    vfloat sorted = v_permute(values[row], picks);
+    if (__builtin_constant_p(count) || !is_last)
+      v_store(start + to->left, sorted);
+    else
+      v_store_first(start + to->left, sorted, count);
+    if (!is_last) v_store(start + to->right - RGI_WIDTH, sorted);
+  }
+  to->left += left_count;
+  to->right -= right_count;
+  rgi_summarize(to->summaries, left, values);
+  rgi_summarize(to->summaries + 1, right, values);
+}
+
+RGI_INLINE void place_many(partition *to) {
+  vfloat head[RGI_ROWS], tail[RGI_ROWS], values[RGI_ROWS];
+  uint32_t first = to->left, end = to->right - RGI_WIDTH; /* of those not yet read */
+  const bool holds_head = end - first > RGI_WIDTH;
+  load_rows(to->rows, first, RGI_WIDTH, head);
+  load_rows(to->rows, end, RGI_WIDTH, tail);
+  if (holds_head) first += RGI_WIDTH;
+  while (end - first > RGI_WIDTH) {
+    bool from_left = first - to->left <= RGI_WIDTH; /* the side with less room */
+    uint32_t at = from_left ? first : end - RGI_WIDTH;
+    first += from_left * RGI_WIDTH;
+    end -= !from_left * RGI_WIDTH;
+    /* Fourteen streams are more than a processor follows by itself. */
+    ptrdiff_t ahead = from_left ? 256 : -256;
     RGI_UNROLL
-    for (int row = 0; row < RGI_ROWS; row++) {
-      float *start = rgi_row(target, row);
-      v_store_first(start + to.left, v_permute(values[row], left_picks), left_count);
-      v_store_first(start + to.right, v_permute(values[row], right_picks), right_count);
-    }
-    to.left += left_count;
-    rgi_summarize(&left_summary, left, values);
-    rgi_summarize(&right_summary, right, values);
+    for (int row = 0; row < RGI_ROWS; row++)
+      __builtin_prefetch(rgi_row(to->rows, row) + at + ahead, 1);
+    load_rows(to->rows, at, RGI_WIDTH, values);
+    place(to, values, RGI_WIDTH, false);
   }
-  uint16_t copy = !range->copy, depth = (uint16_t)(range->depth + 1);
-  uint32_t left_count = to.left - left_start, right_count = range->count - left_count;
-  sides[0] = (rgi_range){.first = left_start, .count = left_count, .copy = copy, .depth = depth};
-  sides[1] = (rgi_range){.first = to.right, .count = right_count, .copy = copy, .depth = depth};
-  rgi_describe_range(sides, &left_summary);
-  rgi_describe_range(sides + 1, &right_summary);
+  load_rows(to->rows, first, end - first, values);
+  place(to, values, end - first, false);
+  if (holds_head) place(to, head, RGI_WIDTH, false);
+  place(to, tail, RGI_WIDTH, true);
 }
 
-void rgi_partition(const rgi_references *references, const rgi_range *range, rgi_split split,
-                   rgi_range sides[2]) {
-  move_references(references, range, split, (cursors){range->first, range->first + range->count},
-                  sides);
+void rgi_partition(rgi_rows rows, const rgi_range *range, rgi_split split, rgi_range sides[2]) {
+  const uint32_t first = range->first, count = range->count, depth = range->depth + 1;
+  partition to = {rows, split, first, first + count, {rgi_empty_summary(), rgi_empty_summary()}};
+  if (count > RGI_WIDTH) {
+    place_many(&to);
+  } else {
+    vfloat values[RGI_ROWS];
+    load_rows(rows, first, count, values);
+    place(&to, values, count, true);
+  }
+  sides[0] = (rgi_range){.first = first, .count = to.left - first, .depth = depth};
+  sides[1] = (rgi_range){.first = to.left, .count = first + count - to.left, .depth = depth};
+  rgi_describe_range(sides, to.summaries);
+  rgi_describe_range(sides + 1, to.summaries + 1);
 }
-
-enum { MAX_PARTS = 64, LEAST_A_PART = 1 << 15 };
 
 typedef struct {
-  const rgi_references *references;
+  uint32_t low, high, count;
+} exchange;
+
+typedef struct {
+  rgi_rows rows;
+  const rgi_range *range;
   rgi_split split;
-  rgi_range parts[MAX_PARTS], sides[MAX_PARTS][2];
-  cursors starts[MAX_PARTS];
+  rgi_range sides[RGI_MOST_PARTS][2];
+  exchange exchanges[2 * RGI_MOST_PARTS];
 } shared_partition;
 
-static void count_left(void *context, size_t index, unsigned worker) {
+static void partition_part(void *context, size_t index, unsigned worker) {
   (void)worker;
   shared_partition *shared = context;
-  const rgi_range *part = shared->parts + index;
-  const rgi_rows rows = shared->references->copies[part->copy];
-  const rgi_split split = shared->split;
-  uint32_t left = 0;
-  for (uint32_t at = part->first, end = at + part->count; at < end; at += RGI_WIDTH) {
-    unsigned count = RGI_MIN(end - at, RGI_WIDTH);
-    vfloat values[RGI_ROWS];
-    load_rows(rows, at, count, values);
-    left += m_count(m_and(goes_left(values, split), m_first(count)));
-  }
-  shared->starts[index].left = left;
+  rgi_range part = rgi_part_of(shared->range, index);
+  rgi_partition(shared->rows, &part, shared->split, shared->sides[index]);
 }
 
-static void move_part(void *context, size_t index, unsigned worker) {
+/* Pairs the parts' right sides, from the first up, with their left sides, from the last down. */
+static size_t list_exchanges(shared_partition *shared, uint32_t parts) {
+  size_t listed = 0;
+  for (uint32_t low = 0, high = parts - 1; low < high;) {
+    rgi_range *right = shared->sides[low] + 1, *left = shared->sides[high];
+    uint32_t count = RGI_MIN(right->count, left->count);
+    shared->exchanges[listed++] =
+        (exchange){right->first, left->first + left->count - count, count};
+    right->first += count;
+    right->count -= count;
+    left->count -= count;
+    low += !right->count;
+    high -= !left->count;
+  }
+  return listed;
+}
+
+static void make_exchange(void *context, size_t index, unsigned worker) {
   (void)worker;
-  shared_partition *shared = context;
-  move_references(shared->references, shared->parts + index, shared->split, shared->starts[index],
-                  shared->sides[index]);
+  const shared_partition *shared = context;
+  const exchange pair = shared->exchanges[index];
+  for (int row = 0; row < RGI_ROWS; row++) {
+    float *restrict low = rgi_row(shared->rows, row) + pair.low;
+    float *restrict high = rgi_row(shared->rows, row) + pair.high;
+    for (uint32_t i = 0; i < pair.count; i++) {
+      float held = low[i];
+      low[i] = high[i];
+      high[i] = held;
+    }
+  }
 }
 
-void rgi_partition_together(const rgi_references *references, const rgi_range *range,
-                            rgi_split split, const rg_build_options *options, rgi_range sides[2]) {
-  uint32_t count = RGI_MIN(RGI_MIN(range->count / LEAST_A_PART, options->threads), MAX_PARTS);
-  if (count < 2) {
-    rgi_partition(references, range, split, sides);
-    return;
-  }
-  shared_partition shared = {.references = references, .split = split};
-  uint32_t each = range->count / count / RGI_WIDTH * RGI_WIDTH;
-  for (uint32_t i = 0; i < count; i++) {
-    shared.parts[i] = *range;
-    shared.parts[i].first += i * each;
-    shared.parts[i].count = i + 1 < count ? each : range->count - i * each;
-  }
-  rg_parallel_for(options->threads, options->tasks, count, count_left, &shared);
-  cursors next = {range->first, range->first + range->count};
-  for (uint32_t i = 0; i < count; i++) {
-    uint32_t left = shared.starts[i].left;
-    shared.starts[i] = next;
-    next = (cursors){next.left + left, next.right - (shared.parts[i].count - left)};
-  }
-  rg_parallel_for(options->threads, options->tasks, count, move_part, &shared);
+void rgi_partition_together(rgi_rows rows, const rgi_range *range, rgi_split split,
+                            const rg_build_options *options, rgi_range sides[2]) {
+  shared_partition shared = {.rows = rows, .range = range, .split = split};
+  const uint32_t parts = rgi_count_parts(range);
+  rg_parallel_for(options->threads, options->tasks, parts, partition_part, &shared);
   for (int side = 0; side < 2; side++) {
     sides[side] = shared.sides[0][side];
-    for (uint32_t i = 1; i < count; i++) rgi_extend_range(sides + side, &shared.sides[i][side]);
+    for (uint32_t i = 1; i < parts; i++) rgi_extend_range(sides + side, &shared.sides[i][side]);
   }
-  sides[1].first = next.right;
+  sides[1].first = sides[0].first + sides[0].count;
+  rg_parallel_for(options->threads, options->tasks, list_exchanges(&shared, parts), make_exchange,
+                  &shared);
 }

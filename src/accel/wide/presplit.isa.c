@@ -95,14 +95,14 @@ static float affordable_rate(const float *demands, uint32_t count, float rate, s
 }
 
 bool rgi_split_references(const rgi_source *source, size_t spare, rgi_references *references) {
-  splitter split = {.rows = references->copies[references->all.copy], .all = &references->all};
+  splitter split = {.rows = references->rows, .all = &references->all};
   const uint32_t count = split.all->count;
   const float *triangles = rgi_row(split.rows, RGI_BOUND_ROWS);
   const double scene_area = rgi_half_area(split.all->box);
   if (!(scene_area > 0)) return false;
 
   /* Cutting a diagonal triangle into n leaves about 1 / n of its waste. */
-  float *demands = rgi_row(references->copies[!references->all.copy], 0);
+  float *demands = rgi_row(split.rows, RGI_ROWS);
   double sum_of_roots = 0;
   for (uint32_t i = 0; i < count; i++) {
     rgi_box box = box_at(split.rows, i);

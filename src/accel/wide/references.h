@@ -18,17 +18,16 @@ typedef struct {
 
 RGI_INLINE float *rgi_row(rgi_rows rows, size_t row) { return rows.data + row * rows.pitch; }
 
-/* Some references, side by side in one of two copies of the rows. */
+/* Some references, side by side in the rows. */
 typedef struct {
   rgi_box box;
   float largest; /* rgi_sizes of the largest among them */
-  uint32_t first, count;
-  uint16_t copy, depth;
+  uint32_t first, count, depth;
 } rgi_range;
 
 typedef struct {
   rgi_block memory;
-  rgi_rows copies[2];
+  rgi_rows rows;
   rgi_range all;
   size_t skipped;
   bool repeats; /* some triangles are in pieces */
@@ -77,7 +76,8 @@ RGI_INLINE void rgi_extend_range(rgi_range *range, const rgi_range *more) {
   range->count += more->count;
 }
 
-/* Lists the primitives that are not skipped, leaving room for `spare` more references. */
+/* Lists the primitives that are not skipped, leaving room for `spare` more references and, if
+ * there are to be any, a scratch row after the others. */
 #define rgi_list_references RGI_PER_ISA(rgi_list_references)
 rg_status rgi_list_references(const rgi_source *source, size_t spare,
                               const rg_build_options *options, rgi_references *references);

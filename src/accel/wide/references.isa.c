@@ -2,13 +2,12 @@
 
 #include "accel/cluster_pack.h"
 
-enum { PRIMITIVES_A_JOB = 1 << 15 };
-
 typedef struct {
   const rgi_source *source;
-  const rgi_rows *copies;
+  rgi_rows rows;
   rgi_range *parts;
   rg_quality quality;
+  uint32_t jobs, each; /* and primitives a job */
   atomic_size_t skipped;
 } listing;
 
@@ -70,9 +69,9 @@ static void list_some(void *context, size_t job, unsigned worker) {
   (void)worker;
   listing *list = context;
   const rgi_source source = *list->source;
-  const rgi_rows rows = list->copies[0];
-  uint32_t first = (uint32_t)job * PRIMITIVES_A_JOB, listed = first, skipped = 0;
-  uint32_t end = RGI_MIN(first + PRIMITIVES_A_JOB, source.count);
+  const rgi_rows rows = list->rows;
+  uint32_t first = (uint32_t)job * list->each, listed = first, skipped = 0;
+  uint32_t end = RGI_MIN(first + list->each, source.count);
   /* Narrow vectors make twice as many leaves, so they have more need of the saving. */
   const float growth = list->quality == RG_QUALITY_FAST ? 2.5f : RGI_WIDTH == 16 ? 1.15f : 1.5f;
   rgi_summary summary = rgi_empty_summary();
@@ -110,14 +109,14 @@ static void list_some(void *context, size_t job, unsigned worker) {
   rgi_describe_range(list->parts + job, &summary);
 }
 
-/* Copies a job's references to their place among all, in the other copy of the rows. */
-static void close_gap(void *context, size_t job, unsigned worker) {
+static void close_gaps(void *context, size_t row, unsigned worker) {
   (void)worker;
   const listing *list = context;
-  for (int row = 0; row < RGI_ROWS; row++)
-    memcpy(rgi_row(list->copies[1], row) + list->parts[job].first,
-           rgi_row(list->copies[0], row) + job * PRIMITIVES_A_JOB,
-           list->parts[job].count * sizeof(float));
+  float *start = rgi_row(list->rows, row), *next = start;
+  for (const rgi_range *part = list->parts; part < list->parts + list->jobs; part++) {
+    if (next != start + part->first) memmove(next, start + part->first, part->count * sizeof *next);
+    next += part->count;
+  }
 }
 
 rg_status rgi_list_references(const rgi_source *source, size_t spare,
@@ -125,27 +124,26 @@ rg_status rgi_list_references(const rgi_source *source, size_t spare,
   /* An odd number of cache lines, so that the rows fall into different cache sets. */
   size_t pitch = ((source->count + spare + RGI_WIDTH + 15) / 16 | 1) * 16;
   if (pitch > 4096) pitch = (pitch | 1023) + 1 + 80;
-  size_t jobs = ((size_t)source->count + PRIMITIVES_A_JOB - 1) / PRIMITIVES_A_JOB;
-  size_t copy_floats = RGI_ROWS * pitch;
-  rg_status status =
-      rgi_allocate(options->allocator, 2 * copy_floats * sizeof(float) + jobs * sizeof(rgi_range),
-                   &references->memory);
+  size_t floats = (RGI_ROWS + (spare > 0)) * pitch;
+  rg_status status = rgi_allocate(options->allocator,
+                                  floats * sizeof(float) + options->threads * sizeof(rgi_range),
+                                  &references->memory);
   if (status != RG_OK) return status;
-  float *data = references->memory.data;
-  references->copies[0] = (rgi_rows){data, pitch};
-  references->copies[1] = (rgi_rows){data + copy_floats, pitch};
-  listing list = {source, references->copies, (rgi_range *)(data + 2 * copy_floats),
-                  options->quality, 0};
-  rg_parallel_for(options->threads, options->tasks, jobs, list_some, &list);
+  references->rows = (rgi_rows){references->memory.data, pitch};
+  /* Jobs are few, because all but the first have to be moved. */
+  uint32_t each = (source->count / options->threads / RGI_WIDTH + 1) * RGI_WIDTH;
+  listing list = {.source = source,
+                  .rows = references->rows,
+                  .parts = (rgi_range *)(references->rows.data + floats),
+                  .quality = options->quality,
+                  .jobs = (source->count + each - 1) / each,
+                  .each = each};
+  rg_parallel_for(options->threads, options->tasks, list.jobs, list_some, &list);
+  rg_parallel_for(options->threads, options->tasks, RGI_ROWS, close_gaps, &list);
 
   references->skipped = list.skipped;
-  rgi_range *all = &references->all;
-  *all = (rgi_range){.box = rgi_empty_box()};
-  for (rgi_range *part = list.parts; part < list.parts + jobs; part++) {
-    all->copy |= part->first != all->count;
-    part->first = all->count;
-    rgi_extend_range(all, part);
-  }
-  if (all->copy) rg_parallel_for(options->threads, options->tasks, jobs, close_gap, &list);
+  references->all = (rgi_range){.box = rgi_empty_box()};
+  for (uint32_t job = 0; job < list.jobs; job++)
+    rgi_extend_range(&references->all, list.parts + job);
   return RG_OK;
 }
