@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
   vec direction, weight;
-  vfloat density; /* 0 from a smooth lobe */
+  vfloat density; /* from a smooth lobe, 0 or PASSED_GLASS */
 } scattering;
 
 #define FINISH(field) offsetof(rgi_layered_point, finish.field)
@@ -184,6 +184,17 @@ static inline response respond(const bsdf *b, vec incoming) {
   return sum;
 }
 
+/* The direction in which sample_bsdf goes through a smooth surface, and the mean weight it gets. */
+RGI_INLINE scattering smooth_transmission(const bsdf *b) {
+  vmask bent = b->glass > 0;
+  vec direction = pick3(bent, refract(b->outgoing, b->base.normal, b->eta), negate(b->outgoing));
+  vfloat passed = (1 - glass_reflectance(b, b->base.cos_out)) / square(b->eta);
+  vec weight = pick3(bent, scale(b->glass_tint, passed), b->thin);
+  return (scattering){normalize(direction),
+                      only3(~b->base.rough & (dot(direction, b->side) < 0), weight),
+                      splat(PASSED_GLASS)};
+}
+
 /* Marks the lanes of each lobe, and returns the chance that each lane's choice had. */
 RGI_INLINE vfloat choose_lobe(const bsdf *b, vfloat *random, vmask chosen[LOBE_COUNT]) {
   vfloat start = splat(0), chance = splat(0), rest = splat(0);
@@ -233,13 +244,13 @@ RGI_INLINE scattering sample_bsdf(const bsdf *b, pair random, vfloat choice) {
   vmask astray = dot(direction, b->side) * sign <= 0;
   direction = normalize(pick3(smooth & astray, mirror(direction, b->side), direction));
   scattering result = {direction, only3(smooth & (chance > 0), scale(weight, 1 / chance)),
-                       splat(0)};
+                       only(smooth & through & ~astray, splat(PASSED_GLASS))};
   vmask rough = ~smooth & ~astray & (chance > 0) & (dot(direction, axes.normal) * sign > 0);
   if (any(rough)) {
     response found = respond(b, direction);
     rough &= found.density > 0;
     result.weight = pick3(rough, scale(found.value, 1 / found.density), result.weight);
-    result.density = only(rough, found.density);
+    result.density = pick(rough, found.density, result.density);
   }
   return result;
 }

@@ -1,5 +1,5 @@
 /* The bounce loop of a wave: trace, sort the hits into lists, shade them, trace the shadows. */
-#include "render/point.h"
+#include "render/panes.h"
 
 typedef void list_kernel(const rgi_stage *stage, rgi_wave *wave, size_t count);
 
@@ -33,16 +33,19 @@ RGI_INLINE void meet_sky(sorter *lists, size_t index) {
     add_light(wave, path->slot, load(path->throughput) * load(lists->stage->sky.color) * weight);
     return;
   }
-  set_arrival(wave->skies + lists->skies, wave->rays[index].direction, path->density,
+  const rgi_course *course = wave->courses + path->slot;
+  float density = path->density;
+  if (density == PASSED_GLASS)
+    density = is_on_course(course, wave->rays + index) ? course->density : 0;
+  set_arrival(wave->skies + lists->skies, wave->rays[index].direction, density,
               load(path->throughput), path->slot);
   entry_added(lists, &lists->skies, lists->kernels->add_skies);
 }
 
 /* The density, over directions, with which sampling this light alone finds the hit. */
-static float light_density(const rgi_light *light, const rg_ray *ray, float distance,
-                           float cosine) {
+static float light_density(const rgi_light *light, vfloat origin, float distance, float cosine) {
   if (light->kind != LIGHT_SPHERE) return distance * distance / (light->area * fabsf(cosine));
-  vfloat to = load_xyz(light->position) - load(ray->origin);
+  vfloat to = load_xyz(light->position) - origin;
   float sin2 = light->radius * light->radius / dot3(to, to);
   return sin2 < 1 ? 1 / (2 * PI * cap_height(splat(sin2))[0]) : 0;
 }
@@ -52,16 +55,22 @@ RGI_INLINE void meet_emitter(sorter *lists, size_t index, const rgi_site *site, 
   rgi_wave *wave = lists->wave;
   const rgi_path *path = wave->paths + index;
   uint32_t first = site->placement ? site->placement->first_light : 0;
-  if (path->density == 0 || first == RG_NONE || site->light == RG_NONE) {
+  const float *origin = wave->rays[index].origin;
+  float density = path->density, distance = wave->hits[index].t;
+  if (density == PASSED_GLASS) {
+    const rgi_course *course = wave->courses + path->slot;
+    origin = course->origin;
+    density = course->solid_faces ? 0 : course->density;
+    distance = dot3(site->position - load_xyz(origin), load_xyz(course->direction));
+  }
+  if (density == 0 || first == RG_NONE || site->light == RG_NONE) {
     add_light(wave, path->slot, light);
     return;
   }
   const rgi_light *source = lists->stage->lights + first + site->light;
-  const rg_ray *ray = wave->rays + index;
   rgi_arrival *arrival = wave->emitters + lists->emitters;
-  set_arrival(arrival, ray->origin,
-              light_density(source, ray, wave->hits[index].t, cosine) / path->density, light,
-              path->slot);
+  set_arrival(arrival, origin, light_density(source, load_xyz(origin), distance, cosine) / density,
+              light, path->slot);
   arrival->trail[0] = source->trail;
   entry_added(lists, &lists->emitters, lists->kernels->add_emitters);
 }
@@ -69,6 +78,8 @@ RGI_INLINE void meet_emitter(sorter *lists, size_t index, const rgi_site *site, 
 RGI_INLINE void add_layered(sorter *lists, size_t index, const rgi_site *site, const rgi_look *look,
                             vfloat throughput) {
   rgi_wave *wave = lists->wave;
+  if (site->material->may_be_pane)
+    keep_course(wave, wave->paths + index, wave->rays + index, look->finish.solid);
   set_layered_point(wave->layered + lists->layered, site, look, wave->paths + index, throughput,
                     -load_xyz(wave->rays[index].direction));
   entry_added(lists, &lists->layered, lists->kernels->scatter_layered);
@@ -151,9 +162,10 @@ static void shade(sorter *lists, size_t count) {
 rg_status rgi_follow_paths(const rgi_stage *stage, const rgi_shading_kernels *kernels,
                            rgi_wave *wave, size_t count, unsigned max_depth) {
   memset(wave->radiance, 0, count * sizeof *wave->radiance);
+  wave->max_depth = max_depth;
   rg_status status = RG_OK;
   for (wave->bounce = 0; count && status == RG_OK; wave->bounce++) {
-    status = rgi_trace_wave(stage, wave, count);
+    status = rgi_find_hits(stage, wave, wave->rays, count);
     if (status != RG_OK) break;
     wave->survivors = 0;
     sorter lists = {stage, kernels, wave, .scatters = wave->bounce + 1 != max_depth};

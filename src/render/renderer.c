@@ -79,7 +79,7 @@ static rg_status find_focus(rg_renderer *renderer, const rgi_frustum *frustum, f
     vec_store_floats(wave->rays[i].origin, at_pixel(frustum->origin, x, y));
     vec_store_floats(wave->rays[i].direction, at_pixel(frustum->direction, x, y));
   }
-  rg_status status = rgi_trace_wave(&renderer->stage, wave, RAYS);
+  rg_status status = rgi_find_hits(&renderer->stage, wave, wave->rays, RAYS);
   *distance = INFINITY;
   for (int i = 0, least = RAYS; i < RAYS; i++) {
     int x = i % SIDE - SIDE / 2, y = i / SIDE - SIDE / 2;

@@ -25,7 +25,7 @@ typedef struct {
   uint32_t textures; /* a bit for each rg_texture_slot in use */
   bool layered;      /* else purely diffuse */
   bool emits;
-  bool may_be_pane;               /* a thin wall that is smooth somewhere */
+  bool may_be_pane;               /* it lets light through, and is smooth somewhere */
   bool packs_metal_and_roughness; /* in one texture, as glTF does */
 } rgi_material;
 
@@ -128,7 +128,7 @@ typedef struct {
   vec3 origin; /* a point is (world - origin) * scale */
   double scale;
   rg_scene_accel built;
-  bool instanced, has_cutouts, has_panes, has_emitters;
+  bool instanced, has_cutouts, has_panes, has_media, has_emitters;
   uint32_t sphere_instance; /* the rg_hit.instance of spheres, or RG_NONE */
   rgi_triangle *triangles;  /* of each instance, or where instanced of each mesh */
   void *triangle_memory;

@@ -55,9 +55,9 @@ static rgi_material material_of(const rgi_stage *stage, const rg_material *sourc
   for (unsigned slot = 0; slot < RG_TEXTURE_SLOTS; slot++)
     material.textures |= (uint32_t)(source->textures[slot].image < stage->scene->image_count)
                          << slot;
-  material.may_be_pane = finish->transmission > 0 && !finish->solid &&
-                         (finish->roughness * finish->roughness < SMOOTH_ALPHA ||
-                          material.textures >> RG_TEXTURE_ROUGHNESS & 1);
+  material.may_be_pane =
+      finish->transmission > 0 && (finish->roughness * finish->roughness < SMOOTH_ALPHA ||
+                                   material.textures >> RG_TEXTURE_ROUGHNESS & 1);
   material.packs_metal_and_roughness =
       material.textures >> RG_TEXTURE_METALLIC & 1 &&
       same_place(source->textures + RG_TEXTURE_METALLIC, source->textures + RG_TEXTURE_ROUGHNESS);
@@ -86,6 +86,7 @@ rg_status rgi_stage_materials(rgi_stage *stage) {
     stage->materials[i] = material_of(stage, source, i);
     stage->albedo_sheets |= sheets_for(stage->materials + i);
     stage->has_panes |= stage->materials[i].may_be_pane;
+    stage->has_media |= stage->materials[i].finish.medium != 0;
     stage->has_cutouts |= source->alpha_mode != RG_ALPHA_OPAQUE;
   }
   for (unsigned byte = 0; byte < 256; byte++) {

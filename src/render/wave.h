@@ -18,6 +18,10 @@ enum {
 enum { PUNCTUAL_TAG = WAVE_SIZE, MEDIUM_SHIFT = WAVE_BITS + 1 };
 #define MAX_MATERIALS ((1u << (32 - MEDIUM_SHIFT)) - 2)
 
+/* The density of a path that has just gone through smooth glass. Its rgi_course has the true one.
+ */
+#define PASSED_GLASS (-1.0f)
+
 typedef struct {
   float throughput[3];
   float density; /* with which the ray's direction was drawn; 0 if no light sample could match it */
@@ -61,6 +65,21 @@ typedef struct {
   size_t count;
 } rgi_shadow_queue;
 
+/* The ray with which a path met the first of a row of panes. */
+typedef struct {
+  float origin[3];
+  uint32_t solid_faces; /* how many it has crossed since */
+  float direction[3];
+  float density; /* 0 if no light sample could follow it */
+} rgi_course;
+
+/* A shadow ray between two surfaces of glass. */
+typedef struct {
+  float course[3]; /* its direction before the solid that it is inside */
+  uint16_t shadow; /* in its queue */
+  bool inside;
+} rgi_shadow_leg;
+
 /* Each kind of light that the scene has is sampled at each bounce. */
 enum { SHADOW_LOCAL, SHADOW_SKY, SHADOW_SUN, SHADOW_KINDS };
 
@@ -77,8 +96,12 @@ typedef struct {
   bool occluded[WAVE_SIZE];
   uint32_t pixels[WAVE_ROOM]; /* x | y << 16 */
   size_t survivors;           /* shading packs them over the paths that it has read */
-  unsigned bounce;
+  unsigned bounce, max_depth;
   uint64_t rays_traced;
+  /* Only scenes with smooth glass touch these. */
+  rgi_course courses[WAVE_SIZE]; /* by slot */
+  rg_ray leg_rays[WAVE_SIZE];
+  rgi_shadow_leg legs[WAVE_SIZE];
 } rgi_wave;
 
 /* The vector code, compiled once for each instruction set. */
@@ -94,8 +117,8 @@ typedef struct {
   void (*tabulate_albedos)(rgi_albedo_table *table, unsigned sheet);
 } rgi_shading_kernels;
 
-/* Finds the closest hits of the wave's first `count` rays. */
-rg_status rgi_trace_wave(const rgi_stage *stage, rgi_wave *wave, size_t count);
+/* Leaves the rays' closest hits in wave->hits. */
+rg_status rgi_find_hits(const rgi_stage *stage, rgi_wave *wave, const rg_ray *rays, size_t count);
 
 /* Traces the queue's shadow rays, and adds the light of those that get through. */
 rg_status rgi_keep_promises(const rgi_stage *stage, rgi_wave *wave, rgi_shadow_queue *queue);

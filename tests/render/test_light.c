@@ -208,6 +208,113 @@ static void punctual_lights_shine_through_panes(void **state) {
   assert_shows(&scene, direct, 4, 0.5 / M_PI * 3 * pow(0.96 * 0.5, 2), 0.1);
 }
 
+static double passed_by_glass(double cosine) {
+  double inner = sqrt(1 - (1 - cosine * cosine) / 2.25);
+  return 1 - (pow((cosine - 1.5 * inner) / (cosine + 1.5 * inner), 2) +
+              pow((1.5 * cosine - inner) / (1.5 * cosine + inner), 2)) /
+                 2;
+}
+
+static void punctual_lights_shine_through_solid_panes(void **state) {
+  (void)state;
+  rg_material tinted = glass(0);
+  tinted.absorption[0] = tinted.absorption[1] = tinted.absorption[2] = 2;
+  for (int oblique = 0; oblique < 2; oblique++) {
+    rg_scene scene = floor_scene();
+    add_box(&scene, (rg_box){{-9, 1, -8}, {9, 1.25f, 9}}, tinted);
+    rg_scene_light sun = {.direction = {0.96f, -0.28f, 0}, {2, 2, 2}, .kind = RG_LIGHT_DIRECTIONAL};
+    rg_scene_light bulb = {{0, 4, 0}, .intensity = {16, 16, 16}};
+    assert_ok(rg_scene_add_light(&scene, oblique ? &sun : &bulb));
+    double cosine = oblique ? 0.28 : 1, passed = passed_by_glass(cosine);
+    double kept = exp(-2 * 0.25 / sqrt(1 - (1 - cosine * cosine) / 2.25));
+    double irradiance = oblique ? 2 * cosine : 16 / pow(3.75 + 0.25 / 1.5, 2);
+    assert_shows(
+        &scene, direct, 4,
+        0.5 / M_PI * irradiance * passed * passed * kept / (1 - pow((1 - passed) * kept, 2)), 0.1);
+  }
+}
+
+static void punctual_lights_leave_a_hollow_globe_but_not_by_way_of_a_lens(void **state) {
+  (void)state;
+  rg_scene scene = floor_scene();
+  add_ball(&scene, 24, true, glass(0));
+  scene.instances[1].transform[1][3] = 4;
+  assert_ok(rg_scene_add_light(&scene, &(rg_scene_light){{0.4, 8, 0}, .intensity = {9, 9, 9}}));
+  assert_near(render_mean(&scene, direct, 4), 0, 0);
+
+  rg_scene_mesh *inner = add_ball(&scene, 24, true, glass(0));
+  for (size_t i = 0; i < inner->triangle_count; i++) {
+    uint32_t *corners = inner->indices + 3 * i, first = corners[0];
+    corners[0] = corners[1], corners[1] = first;
+  }
+  for (unsigned k = 0; k < 3; k++) scene.instances[2].transform[k][k] = 0.98;
+  scene.instances[2].transform[1][3] = scene.lights->position[1] = 4;
+  assert_within_percent(render_mean(&scene, direct, 4),
+                        0.5 / M_PI * 9 * 4 / pow(16.16, 1.5) * 0.96 / 1.04, 1);
+  rg_scene_free(&scene);
+}
+
+/* Paths alone would leave most pixels black at so few samples. */
+static void sun_in_a_map_is_sampled_through_panes(void **state) {
+  (void)state;
+  enum { WIDTH = 200, HEIGHT = 100, SUN_ROW = 20 };
+  rg_image map = {WIDTH, HEIGHT, NULL, NEW_ARRAY(float, 4 * WIDTH * HEIGHT)};
+  for (size_t c = 0; c < 3; c++) map.floats[4 * (SUN_ROW * WIDTH + 30) + c] = 1e4f;
+  rg_environment sky = {{1, 1, 1}, &map, {0}, 0};
+  double polar = (SUN_ROW + 0.5) * M_PI / HEIGHT;
+  double irradiance = 1e4 * (2 * M_PI / WIDTH) * (M_PI / HEIGHT) * sin(polar) * cos(polar);
+  rg_scene scene = floor_scene();
+  add_box(&scene, (rg_box){{-9, 1, -8}, {9, 1.25f, 9}}, glass(0));
+  scene.materials[0] = diffuse(0.01f);
+  rg_render_options options = {4, 4, .max_depth = 3, .environment = &sky};
+  assert_near(render_mean(&scene, options, 64), 0, 0);
+  options.max_depth = 4;
+  float *rgb = render(&scene, options, 256);
+  for (size_t i = 0; i < 16; i++)
+    assert_within_percent(rgb[3 * i],
+                          0.01 / M_PI * irradiance * pow(passed_by_glass(cos(polar)), 2), 3);
+  free(rgb), free(map.floats);
+  rg_scene_free(&scene);
+}
+
+/* Half of the sky is bright, so light samples and paths each carry a good share. The glass and the
+ * floor look the same from either side, so between them they must show the mean. */
+static void paths_and_light_samples_share_what_comes_through_glass(void **state) {
+  (void)state;
+  static float texels[8][16][4];
+  for (unsigned i = 0; i < 8 * 16 * 4; i++)
+    texels[i / 64][i / 4 % 16][i % 4] = i / 4 % 16 < 8 ? 2 : 0;
+  rg_environment sky = {{1, 1, 1}, &(rg_image){16, 8, NULL, texels[0][0]}, {0}, 0};
+  for (int kind = 0; kind < 3; kind++) {
+    rg_scene scene = {0};
+    rg_material pane = glass(0);
+    pane.thin_walled = kind == 0;
+    add_square(&scene, 0, 2, 1, diffuse(1));
+    look_at_origin(&scene);
+    add_box(&scene, (rg_box){{-1, 0.75f, -1}, {1, 1, 1}}, pane);
+    if (kind == 2) add_ball(&scene, 6, false, pane), scene.instances[2].transform[1][3] = 2.25;
+    assert_within_percent(render_mean(&scene, (rg_render_options){.environment = &sky}, 4096), 1,
+                          0.7);
+    rg_scene_free(&scene);
+  }
+}
+
+static void lamps_are_sampled_through_thin_panes(void **state) {
+  (void)state;
+  rg_material pane = glass(0);
+  pane.thin_walled = true, pane.specular = 0;
+  pane.base_color[0] = pane.base_color[1] = pane.base_color[2] = 0.5f;
+  for (int small = 0; small < 2; small++) {
+    double half_side = small ? 0.01 : 3;
+    rg_scene scene = floor_scene();
+    add_square(&scene, 1, 9, 1, pane);
+    add_square(&scene, 2, half_side, 1, lamp(3));
+    assert_near(render_mean(&scene, direct, 16), 0, 0);
+    assert_shows(&scene, (rg_render_options){.max_depth = 3}, 512,
+                 0.5 * 3 * 0.5 * form_factor(half_side, 2), 1);
+  }
+}
+
 static void white_materials_vanish_in_a_furnace(void **state) {
   (void)state;
   rg_material plastic = diffuse(1), coated = metal(0.6f), frosted_pane = glass(0.4f);
@@ -241,6 +348,11 @@ int main(void) {
       cmocka_unit_test(sun_in_a_map_is_sampled_and_seen_where_it_is),
       cmocka_unit_test(glass_slab_reflects_and_absorbs),
       cmocka_unit_test(punctual_lights_shine_through_panes),
+      cmocka_unit_test(punctual_lights_shine_through_solid_panes),
+      cmocka_unit_test(punctual_lights_leave_a_hollow_globe_but_not_by_way_of_a_lens),
+      cmocka_unit_test(sun_in_a_map_is_sampled_through_panes),
+      cmocka_unit_test(paths_and_light_samples_share_what_comes_through_glass),
+      cmocka_unit_test(lamps_are_sampled_through_thin_panes),
       cmocka_unit_test(white_materials_vanish_in_a_furnace),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

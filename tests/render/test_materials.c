@@ -167,7 +167,7 @@ static void extreme_parameters_give_finite_weights(void **state) {
     bsdf material = bsdf_of(&finish, fmaxf(EXTREME, 1e-4f));
     pair point = {{0, BELOW_ONE, BELOW_ONE, random_lanes(&random)[0]}, random_lanes(&random)};
     scattering next = sample_bsdf(&material, point, random_lanes(&random));
-    vfloat sum = next.weight.x + next.weight.y + next.weight.z + next.density;
+    vfloat sum = next.weight.x + next.weight.y + next.weight.z + vabs(next.density);
     assert_false(any(~((sum >= 0) & (sum < INFINITY))));
     assert_false(any((sum > 0) & ~(vabs(dot(next.direction, next.direction) - 1) < 1e-5f)));
   }
