@@ -4,7 +4,7 @@
 #include "table_command.h"
 #include "terminal.h"
 
-#include "base/compiler.h"
+#include "base/vector.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -155,9 +155,11 @@ static rg_status answer_all(const caster *cast, const rgi_table_batch *batch) {
 static size_t count_invalid(const rg_ray_f64 *rays, size_t count) {
   size_t invalid = 0;
   for (const rg_ray_f64 *ray = rays; ray < rays + count; ray++) {
-    double length = fabs(ray->direction[0]) + fabs(ray->direction[1]) + fabs(ray->direction[2]);
-    double sum = length + ray->origin[0] + ray->origin[1] + ray->origin[2];
-    invalid += !(length > 0 && isfinite(sum) && ray->tmin <= ray->tmax);
+    vec3 direction = vec_of(ray->direction), origin = vec_of(ray->origin);
+    float length = (float)vec_largest(vec_abs(direction));
+    invalid +=
+        !(vec_is_finite(direction) && vec_is_finite(origin) && length > 0 && isfinite(length) &&
+          vec_largest(vec_abs(origin)) <= RG_MAX_COORDINATE && ray->tmin <= ray->tmax);
   }
   return invalid;
 }
@@ -200,7 +202,8 @@ static rg_status cast_rays(const cast_settings *settings, operands scene, table_
   job.user = &cast;
   TRY(answer_table(files, job, "rays"));
   if (cast.invalid_rays)
-    warn_user("rays that miss because of a NaN, an infinity, a zero direction or tmin > tmax: %s",
+    warn_user("rays that miss because of a NaN, a number out of range, a zero direction or tmin > "
+              "tmax: %s",
               format_count(cast.invalid_rays).text);
   return RG_OK;
 }

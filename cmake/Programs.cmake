@@ -27,7 +27,7 @@ endfunction()
 
 # Generated meshes and rays, and the other helpers that need no test framework.
 add_library(raygrove_generated STATIC)
-foreach(name allocator meshes random rays)
+foreach(name allocator distant meshes random rays)
   target_sources(raygrove_generated PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/${name}.c)
 endforeach()
 target_include_directories(raygrove_generated PUBLIC

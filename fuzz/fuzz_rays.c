@@ -1,4 +1,5 @@
 /* Builds a structure from the input and compares its answers with brute force, bit for bit. */
+#include "support/allocator.h"
 #include "support/rays.h"
 
 #include <math.h>
@@ -109,10 +110,49 @@ typedef struct {
   size_t instance_count;
   rg_ray rays[RAYS];
   rg_query_options query;
+  double *precise_vertices; /* if not null, these and the precise rays are used */
+  rg_ray_f64 precise_rays[RAYS];
 } problem;
+
+/* Gives the coordinates more digits than a float has, and moves most of them far away. */
+static void take_precise_form(input *in, problem *given) {
+  double stretch = 1 + take_byte(in) * 0x1.555555555p-28, offset[3];
+  for (int k = 0; k < 3; k++) offset[k] = ldexp(take_float(in) / 3.0, take_byte(in) % 28);
+  size_t count = 3 * given->mesh.vertex_count, unmoved = count * (take_byte(in) % 4) / 12 * 3;
+  given->precise_vertices = NEW_ARRAY(double, count);
+  for (size_t i = 0; i < count; i++)
+    given->precise_vertices[i] =
+        given->mesh.vertices[i] * stretch + (i < unmoved ? 0 : offset[i % 3]);
+  for (size_t i = 0; i < RAYS; i++) {
+    const rg_ray *ray = given->rays + i;
+    rg_ray_f64 *precise = given->precise_rays + i;
+    *precise = (rg_ray_f64){.tmin = ray->tmin, .tmax = ray->tmax};
+    for (int k = 0; k < 3; k++) {
+      precise->origin[k] = ray->origin[k] * stretch + offset[k];
+      precise->direction[k] = ray->direction[k] * stretch;
+    }
+  }
+}
+
+static bool ask(const rg_accel *accel, const problem *given, size_t first, size_t count,
+                answers *out) {
+  const rg_query_options *query = &given->query;
+  const rg_ray *rays = given->rays + first;
+  const rg_ray_f64 *precise = given->precise_rays + first;
+  if (given->precise_vertices)
+    return !rg_intersect_f64(accel, precise, out->closest + first, count, query) &&
+           !rg_occluded_f64(accel, precise, out->occluded + first, count, query) &&
+           !rg_intersect_all_f64(accel, precise, out->lists[first], LISTED, out->counts + first,
+                                 count, query);
+  return !rg_intersect(accel, rays, out->closest + first, count, query) &&
+         !rg_occluded(accel, rays, out->occluded + first, count, query) &&
+         !rg_intersect_all(accel, rays, out->lists[first], LISTED, out->counts + first, count,
+                           query);
+}
 
 static void solve(problem *given, rg_build_options options, size_t batch, answers *out) {
   rg_mesh view = mesh_view(&given->mesh);
+  if ((view.vertices_f64 = given->precise_vertices)) view.vertices = NULL;
   rg_accel *accel;
   require(rg_build(&view, &options, &accel) == RG_OK, "rg_build failed");
   if (given->instance_count) {
@@ -123,14 +163,8 @@ static void solve(problem *given, rg_build_options options, size_t batch, answer
             "rg_build_instances failed");
     rg_free(object);
   }
-  for (size_t i = 0; i < RAYS; i += batch) {
-    const rg_ray *rays = given->rays + i;
-    require(rg_intersect(accel, rays, out->closest + i, batch, &given->query) == RG_OK &&
-                rg_occluded(accel, rays, out->occluded + i, batch, &given->query) == RG_OK &&
-                rg_intersect_all(accel, rays, out->lists[i], LISTED, out->counts + i, batch,
-                                 &given->query) == RG_OK,
-            "a query failed");
-  }
+  for (size_t i = 0; i < RAYS; i += batch)
+    require(ask(accel, given, i, batch, out), "a query failed");
   rg_free(accel);
 }
 
@@ -165,11 +199,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
       given.instances[i].transform[k / 4][k % 4] =
           (k % 5 == 0) + (double)take_float(&in) / (k % 4 == 3 ? 1 : 4 * in.scale);
 
+  if (take_byte(&in) & 1) take_precise_form(&in, &given);
+
   answers actual, expected;
   solve(&given, options, batch, &actual);
   unsetenv("RAYGROVE_ISA");
   solve(&given, (rg_build_options){.method = RG_BRUTE, .threads = 1}, RAYS, &expected);
   compare(&given, &actual, &expected, options);
   mesh_free(&given.mesh);
+  free(given.precise_vertices);
   return 0;
 }

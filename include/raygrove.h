@@ -141,7 +141,9 @@ typedef struct rg_build_options {
 } rg_build_options;
 
 /* Read during the call only. Give `vertices` or `vertices_f64`. Doubles are stored as floats
- * relative to a point among them (rg_info.origin), so map coordinates keep their precision. */
+ * relative to a point among them (rg_info.origin). Where that would move a vertex by more than
+ * 2^-9, or by 2^-8 of its triangle, the rest is kept too, so map coordinates keep their precision.
+ */
 typedef struct rg_mesh {
   const float *vertices; /* x, y, z */
   size_t vertex_count;
@@ -151,6 +153,8 @@ typedef struct rg_mesh {
   const double *vertices_f64;
   const uint32_t *masks; /* one a triangle, see rg_query_options.mask; null: all bits set */
   double origin[3];      /* for float `vertices` that are already relative to a point: that point */
+  const bool
+      *flipped; /* one a triangle: its front is where its corners run clockwise; null: none */
 } rg_mesh;
 
 /* A triangle with a coordinate that is not finite or beyond RG_MAX_COORDINATE is skipped and
@@ -201,8 +205,8 @@ RG_API rg_status rg_update_instances(rg_accel *accel, const rg_instance *instanc
 
 /* Moves the vertices of a triangle structure. `mesh` has the triangle count that it was built with.
  * RG_BVH keeps its tree, so queries slow down as the shape departs from the first; other methods
- * rebuild. Null masks keep the old ones. After RG_ERROR_MEMORY `accel` is safe to use, but may be
- * partly moved. Of `options`, here and above, only threads and tasks are read. */
+ * rebuild. Null masks or flipped keep the old ones. After RG_ERROR_MEMORY `accel` is safe to use,
+ * but may be partly moved. Of `options`, here and above, only threads and tasks are read. */
 RG_API rg_status rg_refit(rg_accel *accel, const rg_mesh *mesh, const rg_build_options *options);
 
 /* Writes a .grove file whole or not at all. Custom primitives cannot be saved. */
@@ -269,7 +273,8 @@ RG_API rg_status rg_intersect_all_f64(const rg_accel *accel, const rg_ray_f64 *r
 typedef struct rg_surface {
   double position[3];
   /* Unit length: towards the side from which a triangle's corners run anticlockwise in its own
-   * mesh, or out of a sphere. A mirrored instance keeps its outside. Zero for a miss. */
+   * mesh (see rg_mesh.flipped), or out of a sphere. A mirrored instance keeps its outside. Zero for
+   * a miss. */
   float normal[3];
   float clearance; /* how far along the normal a new ray must start to be clear of the surface */
 } rg_surface;
@@ -386,6 +391,8 @@ RG_API rg_status rg_outline(const rg_accel *accel, unsigned max_depth,
 /* Copies out a triangle structure's corners, nine doubles for each of rg_info.primitives.
  * Skipped triangles are NaN. */
 RG_API rg_status rg_get_triangles(const rg_accel *accel, double *corners);
+/* Copies out its rg_mesh.flipped. */
+RG_API rg_status rg_get_flipped(const rg_accel *accel, bool *flipped);
 /* Copies out rg_info.primitives spheres. */
 RG_API rg_status rg_get_spheres(const rg_accel *accel, rg_sphere *spheres);
 /* Copies out rg_info.primitives instances. Their structures live as long as `accel` holds them. */

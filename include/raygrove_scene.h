@@ -241,7 +241,7 @@ typedef struct rg_scene_accel {
   rg_accel *accel;
   rg_layout layout; /* the one chosen */
   /* Private. */
-  struct rg_scene_span *spans;
+  uint32_t *first_triangles; /* of each instance, in a flat layout */
   size_t instance_count;
   uint32_t sphere_instance;
 } rg_scene_accel;

@@ -222,7 +222,11 @@ class Scene(Queries):
         return Statistics(*_native.statistics(self._structure))
 
     def triangles(self) -> NDArray[np.float64]:
-        """The corners of each triangle, of shape (m, 3, 3). Skipped ones are NaN."""
+        """The corners of each triangle, of shape (m, 3, 3). Skipped ones are NaN.
+
+        They are in the order that `uv` refers to. So in a loaded scene, those of a mirrored part run
+        clockwise as seen from outside.
+        """
         self._require("triangles", "triangles")
         return _native.triangles(self._structure)
 

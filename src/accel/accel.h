@@ -31,6 +31,14 @@ typedef struct {
   rg_status (*check_tree)(const rg_accel *accel);
 } rgi_structure;
 
+/* What rounding a triangle's corners to floats left over: [corner][axis]. */
+typedef float rgi_corner_remainders[3][3];
+
+/* The optional lists with an entry for each triangle. .grove files depend on these numbers. */
+enum { RGI_MASKS, RGI_FLIPS, RGI_REMAINDERS, RGI_TRIANGLE_LISTS };
+static const uint8_t rgi_list_entry_bytes[RGI_TRIANGLE_LISTS] = {sizeof(uint32_t), sizeof(uint8_t),
+                                                                 sizeof(rgi_corner_remainders)};
+
 struct rg_accel {
   const rgi_structure *structure;
 
@@ -52,8 +60,8 @@ struct rg_accel {
   const rgi_kernels *kernels;
   rg_build_options options; /* without threads and tasks; .allocator is null or &allocator */
   rg_allocator allocator;
-  rgi_block masks; /* of triangles; empty where none were given */
-  rgi_block items; /* rg_sphere or rgi_instance */
+  rgi_block lists[RGI_TRIANGLE_LISTS]; /* each is empty unless it is needed */
+  rgi_block items;                     /* rg_sphere or rgi_instance */
   rg_custom_primitives custom;
   rgi_block parts;            /* the distinct structures that are instanced, in order of address */
   bool instances_join_rounds; /* the wide BVH may walk them in one flight with the top level */
@@ -74,4 +82,38 @@ RGI_INLINE const rg_accel *rgi_part_at(const rg_accel *accel, size_t index) {
 
 RGI_INLINE const rgi_cluster *rgi_cluster_at(const rg_accel *accel, size_t offset) {
   return (const rgi_cluster *)((const char *)accel->tree.data + offset);
+}
+
+/* Null where floats are fine enough for the mesh. */
+RGI_INLINE const rgi_corner_remainders *rgi_remainders_of(const rg_accel *accel) {
+  return accel->lists[RGI_REMAINDERS].data;
+}
+
+/* A ray keeps its remainder if its origin has a larger coordinate than this. Nearer by, rounding
+ * moves it by less than 2^-9 of a unit and 2^-16 of the mesh. */
+RGI_INLINE float rgi_reach_of_floats(const rg_accel *accel) {
+  if (accel->geometry == RG_GEOMETRY_CUSTOM) return INFINITY;
+  if (accel->geometry != RG_GEOMETRY_TRIANGLES || rgi_remainders_of(accel)) return -1;
+  float size = q_largest(accel->bounds.hi - accel->bounds.lo)[0];
+  return RGI_MIN(0x1p8f * size, 0x1p16f);
+}
+
+/* Whether the triangle's front is the side from which its corners run clockwise. */
+RGI_INLINE bool rgi_is_flipped(const rg_accel *accel, uint32_t primitive) {
+  const uint8_t *flips = accel->lists[RGI_FLIPS].data;
+  return flips && flips[primitive];
+}
+
+/* The corners of one of a cluster's triangles, as in rgi_cluster_corners, with any remainders. */
+RGI_INLINE void rgi_whole_corners(const rg_accel *accel, const rgi_cluster *cluster, unsigned lane,
+                                  const uint32_t axis[3], double corners[3][3]) {
+  const rgi_corner_remainders *remainders = rgi_remainders_of(accel);
+  float rounded[3][3];
+  rgi_cluster_corners(cluster, lane, axis, rounded);
+  RGI_UNROLL
+  for (int i = 0; i < 9; i++) corners[i / 3][i % 3] = rounded[i / 3][i % 3];
+  if (!RGI_UNLIKELY(remainders)) return;
+  remainders += rgi_cluster_primitives(cluster)[lane];
+  RGI_UNROLL
+  for (int i = 0; i < 9; i++) corners[i / 3][i % 3] += (*remainders)[i / 3][axis[i % 3]];
 }

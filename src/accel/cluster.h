@@ -18,6 +18,7 @@
 #define RGI_MAX_CLUSTER_BYTES 304
 /* Whole vectors are read and written, so this much memory must follow the last cluster. */
 #define RGI_CLUSTER_OVERRUN 64
+#define RGI_ERROR_SLOPE (48 * 0x1p-24f)
 
 typedef struct {
   /* The filter's rounding error at distance z is at most error_slope * z + error_floor. */
@@ -50,6 +51,8 @@ RGI_INLINE const uint16_t *rgi_cluster_slots(const rgi_cluster *cluster) {
   return (const uint16_t *)(rgi_cluster_primitives(cluster) + cluster->triangle_count);
 }
 
+static const uint32_t rgi_xyz[3] = {0, 1, 2};
+
 /* corners[i][k] is coordinate axis[k] of the triangle's corner i. */
 RGI_INLINE void rgi_cluster_corners(const rgi_cluster *cluster, unsigned lane,
                                     const uint32_t axis[3], float corners[3][3]) {
@@ -64,6 +67,6 @@ RGI_INLINE void rgi_cluster_corners(const rgi_cluster *cluster, unsigned lane,
 
 /* `extent` is the longest side of any of the triangles' boxes. cluster_filter.h derives this. */
 RGI_INLINE void rgi_set_cluster_error(rgi_cluster *cluster, float extent) {
-  cluster->error_slope = 48 * 0x1p-24f * extent;
+  cluster->error_slope = RGI_ERROR_SLOPE * extent;
   cluster->error_floor = 2 * cluster->error_slope * extent + FLT_MIN;
 }

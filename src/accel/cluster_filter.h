@@ -3,7 +3,10 @@
  *
  * With u = 2^-24, a triangle of extent e that is crossed at depth z has sheared coordinates below
  * 2e, each wrong by at most d = u (5 (z + e) + 4e). Its edge functions are then wrong by at most
- * 8ed + 2d^2 + 16ue^2, which is below 64 u^2 z^2 + 48uez + 96ue^2. */
+ * 8ed + 2d^2 + 16ue^2, which is below 64 u^2 z^2 + 48uez + 96ue^2.
+ *
+ * Leaving out the remainders of the corners and of a ray from o raises d to u (9z + 15e + 4|o|),
+ * and may hide u (z + |o|) of e. The same bound covers that at a depth of 3 (z + e) + 1.5|o|. */
 #pragma once
 
 #include "accel/cluster.h"
@@ -30,7 +33,8 @@ RGI_INLINE void rgi_edge_functions(const vfloat x[3], const vfloat y[3], vfloat 
 }
 
 /* A bit for each candidate triangle. */
-RGI_INLINE unsigned rgi_filter_cluster(const rgi_cluster *cluster, const rgi_frame *frame) {
+RGI_INLINE unsigned rgi_filter_cluster(const rgi_cluster *cluster, const rgi_frame *frame,
+                                       bool has_remainders) {
   vfloat origin[4], relative[3], x[3], y[3], weight[3];
   v_splat_four(frame->origin, origin);
   RGI_UNROLL
@@ -46,6 +50,12 @@ RGI_INLINE unsigned rgi_filter_cluster(const rgi_cluster *cluster, const rgi_fra
     y[k] = v_permute(sheared_y, slots >> 4 * k);
   }
   rgi_edge_functions(x, y, weight);
-  vfloat error = rgi_filter_error(cluster, v_abs(v_permute(relative[2], slots)));
+  vfloat depth = v_abs(v_permute(relative[2], slots));
+  if (has_remainders) {
+    float reach = q_largest(q_abs(q_load(frame->origin)))[0];
+    depth = v_madd(depth, v_splat(3),
+                   v_splat(cluster->error_slope * (3 / RGI_ERROR_SLOPE) + 1.5f * reach));
+  }
+  vfloat error = rgi_filter_error(cluster, depth);
   return m_bits(rgi_may_be_inside(weight, error)) & ((1U << cluster->triangle_count) - 1);
 }

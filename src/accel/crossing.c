@@ -2,8 +2,8 @@
 
 #include "geom/orientation.h"
 
-rgi_crossing rgi_settle_crossing(const rgi_frame *frame, const float corners[3][3]) {
-  rgi_projection projection = rgi_project_triangle(frame, corners);
+rgi_crossing rgi_settle_crossing(rgi_sighting seen) {
+  rgi_projection projection = rgi_projection_project(seen.corners, seen.direction);
   const double *x = projection.x, *y = projection.y;
   int positive = 0, negative = 0, nudged_sum = 0;
   for (int k = 0; k < 3; k++) {
@@ -14,6 +14,5 @@ rgi_crossing rgi_settle_crossing(const rgi_frame *frame, const float corners[3][
     nudged_sum += rgi_nudged_side(weight, x[to], y[to], x[from], y[from]);
   }
   if ((positive > 0) == (negative > 0)) return (rgi_crossing){0};
-  return rgi_crossing_at(&projection, frame->direction[2], true,
-                         nudged_sum == 3 || nudged_sum == -3);
+  return rgi_crossing_at(&projection, seen.direction[2], true, nudged_sum == 3 || nudged_sum == -3);
 }

@@ -89,16 +89,21 @@ RGI_INLINE rgi_crossing rgi_crossing_at(const rgi_projection *projection, double
   return (rgi_crossing){(float)tuv[0] + 0.0f, (float)tuv[1], (float)tuv[2], hit, counted, front};
 }
 
+/* A triangle as a ray sees it: relative to the ray's origin, and in the axes of its frame. */
+typedef struct {
+  double corners[3][3], direction[3];
+} rgi_sighting;
+
 /* Coordinate k of corner i, in the frame's axes, is corners[i][k]. */
-RGI_INLINE rgi_projection rgi_project_triangle(const rgi_frame *frame, const float corners[3][3]) {
-  double relative[3][3], direction[3];
+RGI_INLINE rgi_sighting rgi_sight(const rgi_frame *frame, const float corners[3][3]) {
+  rgi_sighting seen;
   RGI_UNROLL
   for (int k = 0; k < 3; k++) {
-    direction[k] = frame->direction[k];
+    seen.direction[k] = frame->direction[k];
     RGI_UNROLL
-    for (int i = 0; i < 3; i++) relative[i][k] = (double)corners[i][k] - frame->origin[k];
+    for (int i = 0; i < 3; i++) seen.corners[i][k] = (double)corners[i][k] - frame->origin[k];
   }
-  return rgi_projection_project(relative, direction);
+  return seen;
 }
 
 RGI_INLINE bool rgi_is_in_doubt(const rgi_projection *projection) {
@@ -106,4 +111,4 @@ RGI_INLINE bool rgi_is_in_doubt(const rgi_projection *projection) {
 }
 
 /* The rare case of a ray very near an edge. */
-rgi_crossing rgi_settle_crossing(const rgi_frame *frame, const float corners[3][3]);
+rgi_crossing rgi_settle_crossing(rgi_sighting seen);

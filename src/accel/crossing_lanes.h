@@ -11,9 +11,16 @@ typedef struct {
   unsigned hit, in_doubt, front; /* a bit for each lane; those in doubt are not among the hits */
 } rgi_crossings;
 
-/* Coordinate k of corner i is corners[i][k]. All are in the axes of each lane's frame. */
+typedef struct {
+  vfloat origin[4], direction[4];
+} rgi_remainder_lanes;
+
+/* Coordinate k of corner i is corners[i][k]. All are in the axes of each lane's frame.
+ * Either kind of remainders may be null. */
 RGI_INLINE rgi_crossings rgi_cross_lanes(vfloat corners[3][3], const vfloat origin[3],
-                                         const vfloat direction[3]) {
+                                         const vfloat direction[3],
+                                         const rgi_remainder_lanes *remainders,
+                                         vfloat corner_remainders[3][3]) {
   rgi_crossings found = {0};
   vdouble tuv[2][3];
   RGI_UNROLL
@@ -21,10 +28,17 @@ RGI_INLINE rgi_crossings rgi_cross_lanes(vfloat corners[3][3], const vfloat orig
     vdouble relative[3][3], along[3];
     RGI_UNROLL
     for (int k = 0; k < 3; k++) {
+      vdouble start = vd_widen(origin[k], half);
       along[k] = vd_widen(direction[k], half);
+      if (remainders) {
+        start += vd_widen(remainders->origin[k], half);
+        along[k] += vd_widen(remainders->direction[k], half);
+      }
       RGI_UNROLL
       for (int i = 0; i < 3; i++) {
-        relative[i][k] = vd_widen(corners[i][k], half) - vd_widen(origin[k], half);
+        relative[i][k] = vd_widen(corners[i][k], half);
+        if (corner_remainders) relative[i][k] += vd_widen(corner_remainders[i][k], half);
+        relative[i][k] -= start;
       }
     }
     rgi_projections projected = rgi_projections_project(relative, along);

@@ -3,7 +3,8 @@
 static void probe_sphere(rgi_probe *probe, const rg_accel *accel, const rg_ray *ray,
                          uint32_t item) {
   double middle;
-  double half_chord2 = rgi_sphere_chord((const rg_sphere *)accel->items.data + item, ray, &middle);
+  double half_chord2 = rgi_sphere_chord((const rg_sphere *)accel->items.data + item,
+                                        rgi_line_of(ray, probe->remainder), &middle);
   if (half_chord2 < 0) return;
   double half_chord = sqrt(half_chord2);
   for (int side = -1; side <= 1; side += 2) {
@@ -30,11 +31,12 @@ static void probe_custom(rgi_probe *probe, const rg_accel *accel, const rg_ray *
   }
 }
 
-static void probe_instance(rgi_probe *probe, const rg_accel *accel, const rg_ray *ray,
-                           uint32_t item) {
+static void probe_instance(rgi_probe *probe, const rg_accel *accel, uint32_t item) {
   const rgi_instance *instance = rgi_instance_at(accel, item);
   if (!rgi_probe_sees(probe, instance->given.mask)) return;
-  rg_ray local = rgi_ray_in_instance(instance, ray);
+  rg_ray local = probe->batch->rays[probe->ray];
+  rgi_line line = rgi_line_of(&local, rgi_remainder_at(probe->batch, probe->ray));
+  probe->remainder = rgi_round_line(rgi_line_in_instance(instance, line), &local);
   if (!rgi_ray_is_valid(&local)) return;
   rgi_set_frame(&probe->frame, &local);
   probe->instance = item;
@@ -48,5 +50,5 @@ void rgi_probe_item(rgi_probe *probe, const rg_accel *accel, const rg_ray *ray, 
   else if (accel->geometry == RG_GEOMETRY_CUSTOM)
     probe_custom(probe, accel, ray, item);
   else
-    probe_instance(probe, accel, ray, item);
+    probe_instance(probe, accel, item);
 }

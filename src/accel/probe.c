@@ -1,7 +1,12 @@
-/* The queries beyond a plain closest or any hit: masks, culling, filters and lists of crossings. */
+/* What is rare or beyond a plain closest or any hit: edges, masks, culling, filters and lists. */
 #include "accel/probe.h"
 
 #include <stdlib.h>
+
+rgi_crossing rgi_settle_triangle(const rgi_probe *probe, const rg_accel *accel,
+                                 const rgi_cluster *cluster, unsigned lane, rgi_mode mode) {
+  return rgi_settle_crossing(rgi_sight_triangle(probe, accel, cluster, lane, mode));
+}
 
 bool rgi_probe_sees(const rgi_probe *probe, uint32_t mask) {
   const rg_query_options *rules = probe->batch->rules;
@@ -13,8 +18,8 @@ bool rgi_probe_sees(const rgi_probe *probe, uint32_t mask) {
 static bool passes_rules(const rgi_probe *probe, const rg_accel *accel, const rg_hit *hit,
                          bool front) {
   const rg_query_options *rules = probe->batch->rules;
-  const uint32_t *masks = accel->masks.data;
-  if (rules->cull_back_faces && !front) return false;
+  const uint32_t *masks = accel->lists[RGI_MASKS].data;
+  if (rules->cull_back_faces && front == rgi_is_flipped(accel, hit->primitive)) return false;
   if (!rgi_probe_sees(probe, masks ? masks[hit->primitive] : UINT32_MAX)) return false;
   return !rules->filter ||
          rules->filter(rules->filter_user, probe->batch->first_index + probe->ray, hit);

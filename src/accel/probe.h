@@ -16,6 +16,7 @@ struct rgi_batch {
   rgi_query query;
   uint32_t max_hits;
   const rg_ray *rays;
+  const rgi_ray_remainder *remainders; /* null if all are zero */
   size_t count;
   rg_hit *hits;
   bool *occluded;
@@ -38,6 +39,8 @@ struct rgi_probe {
 
   /* RGI_GENERAL only: */
   uint32_t crossings;
+  bool has_remainders;         /* the ray or the triangles may have some */
+  rgi_ray_remainder remainder; /* of the ray in the structure being walked; set only then */
   rg_cost cost;
   rgi_batch *batch;
   const rg_accel *top;
@@ -46,15 +49,33 @@ struct rgi_probe {
 
 static const rg_hit rgi_miss = {INFINITY, 0, 0, RG_MISS, RG_MISS};
 
-RGI_INLINE rgi_mode rgi_mode_of(const rgi_batch *batch) {
+/* Rays get remainders when they enter an instance. */
+RGI_INLINE bool rgi_needs_remainders(const rg_accel *accel, const rgi_batch *batch) {
+  return batch->remainders || rgi_remainders_of(accel) || accel->geometry != RG_GEOMETRY_TRIANGLES;
+}
+
+RGI_INLINE rgi_mode rgi_mode_of_query(const rgi_batch *batch) {
   if (batch->rules || batch->query > RGI_FIND_ANY) return RGI_GENERAL;
   return batch->query == RGI_FIND_ANY ? RGI_ANY : RGI_CLOSEST;
+}
+
+RGI_INLINE rgi_mode rgi_mode_of(const rg_accel *accel, const rgi_batch *batch) {
+  return rgi_needs_remainders(accel, batch) ? RGI_GENERAL : rgi_mode_of_query(batch);
+}
+
+RGI_INLINE bool rgi_has_remainders(const rgi_probe *probe, rgi_mode mode) {
+  return mode == RGI_GENERAL && probe->has_remainders;
+}
+
+RGI_INLINE rgi_ray_remainder rgi_remainder_at(const rgi_batch *batch, size_t index) {
+  return batch->remainders ? batch->remainders[index] : (rgi_ray_remainder){0};
 }
 
 /* A probe is opened once, then started and finished for each ray, and closed. */
 RGI_INLINE void rgi_open_probe(rgi_probe *probe, const rg_accel *accel, rgi_batch *batch) {
   probe->batch = batch;
   probe->top = accel;
+  probe->has_remainders = rgi_needs_remainders(accel, batch);
   probe->gathered = (rgi_block){0};
 }
 
@@ -79,6 +100,7 @@ RGI_INLINE bool rgi_start_probe(rgi_probe *probe, const rg_ray *ray, size_t inde
   probe->tmin = RGI_MAX(ray->tmin, -FLT_MAX);
   probe->hit = (rg_hit){.t = RGI_MIN(ray->tmax, FLT_MAX), .primitive = RG_MISS};
   rgi_assign_probe(probe, index, mode);
+  if (rgi_has_remainders(probe, mode)) probe->remainder = rgi_remainder_at(probe->batch, index);
   return rgi_ray_is_valid(ray);
 }
 
@@ -124,27 +146,44 @@ RGI_INLINE void rgi_record(rgi_probe *probe, const rg_accel *accel, rgi_crossing
     rgi_record_in_range(probe, accel, crossing, primitive, mode);
 }
 
-/* For a triangle that the test left in doubt. */
-RGI_INLINE void rgi_settle_triangle(rgi_probe *probe, const rg_accel *accel,
-                                    const rgi_cluster *cluster, unsigned lane, rgi_mode mode) {
-  float corners[3][3];
-  rgi_cluster_corners(cluster, lane, probe->frame.axis, corners);
-  rgi_record(probe, accel, rgi_settle_crossing(&probe->frame, corners),
-             rgi_cluster_primitives(cluster)[lane], mode);
+RGI_INLINE rgi_sighting rgi_sight_triangle(const rgi_probe *probe, const rg_accel *accel,
+                                           const rgi_cluster *cluster, unsigned lane,
+                                           rgi_mode mode) {
+  const rgi_frame *frame = &probe->frame;
+  if (!rgi_has_remainders(probe, mode)) {
+    float corners[3][3];
+    rgi_cluster_corners(cluster, lane, frame->axis, corners);
+    return rgi_sight(frame, corners);
+  }
+  rgi_sighting seen;
+  rgi_whole_corners(accel, cluster, lane, frame->axis, seen.corners);
+  RGI_UNROLL
+  for (int k = 0; k < 3; k++) {
+    double origin = (double)frame->origin[k] + probe->remainder.origin[frame->axis[k]];
+    seen.direction[k] = (double)frame->direction[k] + probe->remainder.direction[frame->axis[k]];
+    RGI_UNROLL
+    for (int i = 0; i < 3; i++) seen.corners[i][k] -= origin;
+  }
+  return seen;
 }
+
+/* For a triangle that the test left in doubt. It starts afresh, so the common case keeps nothing.
+ */
+rgi_crossing rgi_settle_triangle(const rgi_probe *probe, const rg_accel *accel,
+                                 const rgi_cluster *cluster, unsigned lane, rgi_mode mode);
 
 RGI_INLINE void rgi_probe_triangle(rgi_probe *probe, const rg_accel *accel,
                                    const rgi_cluster *cluster, unsigned lane, rgi_mode mode) {
-  float corners[3][3];
-  rgi_cluster_corners(cluster, lane, probe->frame.axis, corners);
-  rgi_projection projection = rgi_project_triangle(&probe->frame, corners);
-  if (RGI_UNLIKELY(rgi_is_in_doubt(&projection))) {
-    rgi_settle_triangle(probe, accel, cluster, lane, mode);
-    return;
-  }
-  rgi_crossing crossing =
-      rgi_crossing_at(&projection, probe->frame.direction[2], projection.depth > 0, true);
-  rgi_record(probe, accel, crossing, rgi_cluster_primitives(cluster)[lane], mode);
+  rgi_sighting seen = rgi_sight_triangle(probe, accel, cluster, lane, mode);
+  rgi_projection projection = rgi_projection_project(seen.corners, seen.direction);
+  uint32_t primitive = rgi_cluster_primitives(cluster)[lane];
+  if (RGI_UNLIKELY(rgi_is_in_doubt(&projection)))
+    rgi_record(probe, accel, rgi_settle_triangle(probe, accel, cluster, lane, mode), primitive,
+               mode);
+  else
+    rgi_record(probe, accel,
+               rgi_crossing_at(&projection, seen.direction[2], projection.depth > 0, true),
+               primitive, mode);
 }
 
 /* Writes the ray's results into the batch. */

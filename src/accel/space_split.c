@@ -14,7 +14,9 @@ rg_status rgi_gather_for_cells(rgi_tree_job *job, float least_margin, rgi_region
     quad size = q_largest(references[i].hi - references[i].lo);
     quad reach = q_largest(q_max(q_abs(box.lo), q_abs(box.hi)));
     /* The second term is for the bend that slabs.h gives to rays along an axis. */
-    references[i].hi[3] = (size * RGI_CROSS_PAD + reach * 0x1p-38f + least)[0];
+    quad margin = size * RGI_CROSS_PAD + reach * 0x1p-38f + least;
+    if (rgi_remainders_of(accel)) margin += (reach + q_largest(q_abs(accel->center))) * 0x1p-23f;
+    references[i].hi[3] = margin[0];
     references[i] = rgi_reference_to_part(references[i], box);
   }
   root->cell = rgi_bounds_of(references, root->count);

@@ -4,8 +4,7 @@
  *   FLIGHT       how many rays to keep in flight: 32 or 64
  *   NODE_LINES   how many cache lines of a node to prefetch
  *   ray_state    what it keeps about one ray
- *   rgi_visit *enter(const rg_accel *, const rg_ray *, float stretch, float entry, float exit,
- *                    ray_state *, rgi_visit *top)
+ *   rgi_visit *enter(const rg_accel *, const rgi_walker *, ray_state *, rgi_visit *top)
  *   rgi_visit *step(const void *tree, ray_state *, rgi_visit node, rgi_visit *top, uint32_t *steps)
  *
  * and then includes tree_walk.h. Both functions push visits above `top`, the nearest last, and
@@ -15,6 +14,7 @@
 
 #include "accel/cluster_pack.h"
 #include "accel/tree.h"
+#include "geom/ray.h"
 #include "geom/slabs.h"
 
 /* The ray is in the node or leaf between two distances, which are t * stretch as in slabs.h. */
@@ -23,19 +23,32 @@ typedef struct {
   float entry, exit;
 } rgi_visit;
 
+/* A ray that is about to walk, between two such distances. */
+typedef struct {
+  const rg_ray *ray;
+  const rgi_ray_remainder *remainder; /* null where neither it nor the triangles have any */
+  float stretch, entry, exit;
+} rgi_walker;
+
+RGI_INLINE rgi_slabs rgi_walker_slabs(const rg_accel *accel, const rgi_walker *walker) {
+  return rgi_slabs_of(walker->ray, walker->stretch, accel->center, accel->cross_pad,
+                      walker->remainder);
+}
+
 /* Writes above `top` in any case. */
 RGI_INLINE rgi_visit *rgi_push_visit(rgi_visit *top, rgi_link link, float entry, float exit) {
   top[1] = (rgi_visit){link, entry, exit};
   return top + ((entry <= exit) & (link.place != 0));
 }
 
-RGI_INLINE rgi_visit *rgi_push_root(const rg_accel *accel, const rgi_slabs *slabs, float entry,
-                                    float exit, rgi_visit *top) {
+RGI_INLINE rgi_visit *rgi_push_root(const rg_accel *accel, const rgi_walker *walker,
+                                    const rgi_slabs *slabs, rgi_visit *top) {
   const rgi_tree_header *header = accel->tree.data;
   quad lo = header->bounds.lo * slabs->inverse, hi = header->bounds.hi * slabs->inverse;
   float first = q_largest(q_min(lo, hi) - slabs->entry_offset)[0];
   float last = -q_largest(slabs->exit_offset - q_max(lo, hi))[0];
-  return rgi_push_visit(top, header->root, RGI_MAX(entry, first), RGI_MIN(exit, last));
+  return rgi_push_visit(top, header->root, RGI_MAX(walker->entry, first),
+                        RGI_MIN(walker->exit, last));
 }
 
 /* Pushes those of two visits that the ray meets, `second` first where `swap` is set in the first

@@ -10,9 +10,11 @@
 
 /* A stack starts with a visit to the empty link, which ends the walk. */
 RGI_INLINE rgi_visit *start_walk(const rg_accel *accel, const rg_ray *ray, const rgi_probe *probe,
-                                 float stretch, ray_state *state, rgi_visit *stack) {
+                                 float stretch, ray_state *state, rgi_visit *stack, rgi_mode mode) {
   stack[0] = (rgi_visit){.entry = -INFINITY};
-  return enter(accel, ray, stretch, probe->tmin * stretch, probe->hit.t * stretch, state, stack);
+  const rgi_walker walker = {ray, rgi_has_remainders(probe, mode) ? &probe->remainder : NULL,
+                             stretch, probe->tmin * stretch, probe->hit.t * stretch};
+  return enter(accel, &walker, state, stack);
 }
 
 RGI_INLINE void probe_leaf(const rg_accel *accel, const rg_ray *ray, rgi_link leaf,
@@ -34,7 +36,7 @@ RGI_INLINE void walk_alone(const rg_accel *accel, const rg_ray *ray, rgi_probe *
   ray_state state = {0};
   float stretch = rgi_stretch_of(ray), limit = probe->hit.t * stretch;
   uint32_t steps = 0;
-  for (rgi_visit *top = start_walk(accel, ray, probe, stretch, &state, stack); top > stack;) {
+  for (rgi_visit *top = start_walk(accel, ray, probe, stretch, &state, stack, mode); top > stack;) {
     rgi_visit visit = *top--;
     if (visit.entry > limit) continue;
     steps++;
@@ -102,13 +104,15 @@ RGI_INLINE void prefetch_leaves(const flight *rays, seats chosen) {
 }
 
 /* Filters one cluster of each leaf, and returns the rays that have candidates. */
-RGI_INLINE seats step_leaves(flight *rays, seats chosen) {
+RGI_INLINE seats step_leaves(flight *rays, seats chosen, rgi_mode mode) {
   const void *tree = rays->tree;
   seats with_candidates = 0;
   FOR_EACH_SEAT(seat, chosen) {
     rgi_visit *top = rays->tops[seat];
     const rgi_cluster *cluster = rays->clusters[seat] = rgi_follow(tree, top->link);
-    rays->candidates[seat] = rgi_filter_cluster(cluster, &rays->probes[seat].frame);
+    const rgi_probe *probe = rays->probes + seat;
+    rays->candidates[seat] =
+        rgi_filter_cluster(cluster, &probe->frame, rgi_has_remainders(probe, mode));
     with_candidates |= (seats)(rays->candidates[seat] != 0) << seat;
     top->link.place += (uint32_t)rgi_cluster_bytes(cluster) / 4;
     top->link.count -= cluster->triangle_count;
@@ -161,7 +165,7 @@ RGI_INLINE seats board(flight *rays, seats vacant, const rgi_batch *batch, size_
     if (rgi_start_probe(rays->probes + seat, ray, (*next)++, mode)) {
       rays->stretches[seat] = rgi_stretch_of(ray);
       top = start_walk(rays->accel, ray, rays->probes + seat, rays->stretches[seat],
-                       rays->states + seat, top);
+                       rays->states + seat, top, mode);
     }
     set_top(rays, rays->tree, seat, top);
   }
@@ -187,7 +191,7 @@ RGI_INLINE void fly(flight *rays, rgi_batch *batch, rgi_mode mode) {
     if (catch_up) prefetch_leaves(rays, at_leaf);
     step_nodes(rays, at_node);
     if (!catch_up) continue;
-    at_triangle = step_triangles(rays, at_triangle | step_leaves(rays, at_leaf), mode);
+    at_triangle = step_triangles(rays, at_triangle | step_leaves(rays, at_leaf, mode), mode);
     ended = taken & ~at_triangle & seats_without(rays, ~0U);
     FOR_EACH_SEAT(seat, ended) rgi_finish_probe(rays->probes + seat, batch, mode);
     taken = (taken & ~ended) | board(rays, ended, batch, &next, mode);
@@ -199,7 +203,7 @@ static RGI_NOINLINE void trace_in_flight(const rg_accel *accel, rgi_batch *batch
   rays.accel = accel;
   rays.tree = accel->tree.data;
   memset(rays.places, 0, sizeof rays.places);
-  rgi_mode mode = rgi_mode_of(batch);
+  rgi_mode mode = rgi_mode_of(accel, batch);
   if (mode == RGI_CLOSEST) {
     fly(&rays, batch, RGI_CLOSEST);
   } else if (mode == RGI_ANY) {

@@ -13,7 +13,8 @@ RGI_INLINE void rgi_probe_lanes(rgi_probe *probe, const rg_accel *accel, const r
   if (mode == RGI_GENERAL)
     probe->cost.tests +=
         (uint32_t)__builtin_popcount(lanes & ((1U << cluster->triangle_count) - 1));
-  for (lanes &= rgi_filter_cluster(cluster, &probe->frame); lanes; lanes &= lanes - 1)
+  lanes &= rgi_filter_cluster(cluster, &probe->frame, rgi_has_remainders(probe, mode));
+  for (; lanes; lanes &= lanes - 1)
     rgi_probe_triangle(probe, accel, cluster, (unsigned)__builtin_ctz(lanes), mode);
 }
 
@@ -44,7 +45,7 @@ RGI_INLINE void rgi_probe_cluster(rgi_probe *probe, const rg_accel *accel,
   }                                                                                                \
                                                                                                    \
   static void name##_trace(const rg_accel *accel, rgi_batch *batch) {                              \
-    rgi_mode mode = accel->geometry == RG_GEOMETRY_TRIANGLES ? rgi_mode_of(batch) : RGI_GENERAL;   \
+    rgi_mode mode = rgi_mode_of(accel, batch);                                                     \
     if (mode == RGI_CLOSEST)                                                                       \
       name##_trace_in(accel, batch, RGI_CLOSEST);                                                  \
     else if (mode == RGI_ANY)                                                                      \

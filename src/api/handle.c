@@ -99,9 +99,10 @@ const rg_accel *rgi_share_accel(const rg_accel *accel) {
 
 size_t rg_memory_bytes(const rg_accel *accel) {
   if (!accel) return 0;
-  size_t bytes = sizeof *accel + accel->tree.bytes + accel->masks.bytes + accel->items.bytes +
-                 accel->parts.bytes + rgi_lazy_bytes(&accel->cluster_table) +
-                 rgi_lazy_bytes(&accel->solid) + rgi_lazy_bytes(&accel->faces);
+  size_t bytes = sizeof *accel + accel->tree.bytes + accel->items.bytes + accel->parts.bytes +
+                 rgi_lazy_bytes(&accel->cluster_table) + rgi_lazy_bytes(&accel->solid) +
+                 rgi_lazy_bytes(&accel->faces);
+  for (int list = 0; list < RGI_TRIANGLE_LISTS; list++) bytes += accel->lists[list].bytes;
   for (size_t i = 0; i < rgi_part_count(accel); i++)
     bytes += rg_memory_bytes(rgi_part_at(accel, i));
   return bytes;
@@ -114,7 +115,7 @@ void rg_free(rg_accel *accel) {
       rg_free((rg_accel *)rgi_instance_at(accel, i)->given.accel);
   const rg_allocator copy = accel->allocator, *allocator = accel->options.allocator ? &copy : NULL;
   rgi_release(allocator, &accel->tree);
-  rgi_release(allocator, &accel->masks);
+  for (int list = 0; list < RGI_TRIANGLE_LISTS; list++) rgi_release(allocator, accel->lists + list);
   rgi_release(allocator, &accel->items);
   rgi_release(allocator, &accel->parts);
   rgi_drop_lazy(allocator, &accel->cluster_table);

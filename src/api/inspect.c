@@ -17,9 +17,14 @@ rg_status rg_get_info(const rg_accel *accel, rg_info *info) {
                     .primitives = accel->primitives,
                     .skipped = accel->skipped};
   for (int axis = 0; axis < 3; axis++) {
+    double lo = accel->bounds.lo[axis], hi = accel->bounds.hi[axis];
+    if (rgi_remainders_of(accel) && lo <= hi) {
+      lo -= fabs(lo) * 0x1p-24;
+      hi += fabs(hi) * 0x1p-24;
+    }
     info->origin[axis] = accel->origin[axis];
-    info->bounds.lo[axis] = accel->origin[axis] + accel->bounds.lo[axis];
-    info->bounds.hi[axis] = accel->origin[axis] + accel->bounds.hi[axis];
+    info->bounds.lo[axis] = accel->origin[axis] + lo;
+    info->bounds.hi[axis] = accel->origin[axis] + hi;
   }
   return RG_OK;
 }
@@ -61,13 +66,20 @@ rg_status rg_get_triangles(const rg_accel *accel, double *corners) {
   for (size_t offset = accel->clusters_begin; offset < accel->clusters_end;) {
     const rgi_cluster *cluster = rgi_cluster_at(accel, offset);
     for (unsigned lane = 0; lane < cluster->triangle_count; lane++) {
-      float stored[3][3];
-      rgi_cluster_corners(cluster, lane, (const uint32_t[]){0, 1, 2}, stored);
+      double stored[3][3];
+      rgi_whole_corners(accel, cluster, lane, rgi_xyz, stored);
       double *to = corners + 9 * (size_t)rgi_cluster_primitives(cluster)[lane];
       for (int i = 0; i < 9; i++) to[i] = stored[i / 3][i % 3] + accel->origin[i % 3];
     }
     offset += rgi_cluster_bytes(cluster);
   }
+  return RG_OK;
+}
+
+rg_status rg_get_flipped(const rg_accel *accel, bool *flipped) {
+  rg_status status = check_copy(accel, RG_GEOMETRY_TRIANGLES, flipped);
+  if (status != RG_OK || !accel || !flipped) return status;
+  for (uint32_t i = 0; i < accel->primitives; i++) flipped[i] = rgi_is_flipped(accel, i);
   return RG_OK;
 }
 

@@ -48,7 +48,8 @@ static bool can_join_rounds(const rg_accel *top, const rgi_instance *instance) {
   return joins;
 }
 
-/* Relative to the top's origin, with room for the rounding of rays that enter it. */
+/* Relative to the top's origin, with room for remainders and for custom primitives' rounded rays.
+ */
 static rg_box bound_instance(const rgi_instance *instance, double rounding) {
   rgi_box inner = instance->given.accel->bounds;
   if (rgi_box_is_empty(inner)) inner = (rgi_box){q_splat(0), q_splat(0)};

@@ -70,6 +70,29 @@ static void convert(const rg_mesh *mesh, const double origin[3], float *to) {
   }
 }
 
+static rg_status make_list(rg_accel *accel, int list) {
+  if (accel->lists[list].data) return RG_OK;
+  return rgi_allocate(accel->options.allocator, accel->primitives * rgi_list_entry_bytes[list],
+                      accel->lists + list);
+}
+
+rg_status rgi_take_list(rg_accel *accel, int list, const void *entries) {
+  if (!entries) return RG_OK;
+  rg_status status = make_list(accel, list);
+  if (accel->lists[list].data) memcpy(accel->lists[list].data, entries, accel->lists[list].bytes);
+  return status;
+}
+
+static rg_status keep_remainders(rg_accel *accel, const rgi_point_set *points,
+                                 const double origin[3]) {
+  rg_status status = make_list(accel, RGI_REMAINDERS);
+  float *to = accel->lists[RGI_REMAINDERS].data;
+  for (size_t corner = 0; to && corner < points->used_count; corner++)
+    for (int axis = 0; axis < 3; axis++)
+      *to++ = (float)rgi_remainder(rgi_corner_coordinate(points, corner, axis) - origin[axis]);
+  return status;
+}
+
 rg_status rgi_take_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_options *options,
                         rgi_source *source, rgi_block *converted) {
   const rg_allocator *allocator = accel->options.allocator;
@@ -77,24 +100,29 @@ rg_status rgi_take_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_opt
   rg_status status = check_mesh(mesh, options);
   if (status == RG_OK && mesh->vertices_f64)
     status = rgi_allocate(allocator, mesh->vertex_count * 3 * sizeof(float), converted);
-  if (status == RG_OK && mesh->masks && !accel->masks.data)
-    status = rgi_allocate(allocator, mesh->triangle_count * sizeof(uint32_t), &accel->masks);
+  if (status == RG_OK) status = rgi_take_list(accel, RGI_MASKS, mesh->masks);
+  if (status == RG_OK) status = rgi_take_list(accel, RGI_FLIPS, mesh->flipped);
   if (status != RG_OK) return status;
-  if (mesh->masks && accel->masks.data) memcpy(accel->masks.data, mesh->masks, accel->masks.bytes);
 
   *source = (rgi_source){.count = (uint32_t)mesh->triangle_count,
                          .vertices = (const char *)mesh->vertices,
                          .stride = stride_of(mesh),
                          .indices = mesh->indices};
-  memcpy(accel->origin, mesh->origin, sizeof accel->origin);
-  if (!converted->data) return RG_OK;
+  double origin[3] = {mesh->origin[0], mesh->origin[1], mesh->origin[2]};
   const rgi_point_set points = {mesh->vertices_f64, mesh->vertex_count, stride_of(mesh),
                                 mesh->indices, 3 * mesh->triangle_count};
-  rgi_choose_origin(&points, accel->origin);
-  convert(mesh, accel->origin, converted->data);
-  source->vertices = converted->data;
-  source->stride = 3 * sizeof(float);
-  return RG_OK;
+  if (converted->data) {
+    rgi_choose_origin(&points, origin);
+    convert(mesh, origin, converted->data);
+    source->vertices = converted->data;
+    source->stride = 3 * sizeof(float);
+  }
+  if (converted->data && !rgi_floats_suffice(&points, origin))
+    status = keep_remainders(accel, &points, origin);
+  else
+    rgi_release(allocator, accel->lists + RGI_REMAINDERS);
+  if (status == RG_OK) memcpy(accel->origin, origin, sizeof origin);
+  return status;
 }
 
 static rg_status build_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_options *given) {

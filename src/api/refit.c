@@ -7,9 +7,10 @@ static rg_status rebuild(rg_accel *accel, const rg_mesh *mesh, rg_build_options 
   /* Split triangles cannot be refitted, so the next calls would all rebuild too. */
   if (accel->structure->refit && accel->repeats_primitives) options.quality = RG_QUALITY_DEFAULT;
   rg_accel *fresh;
-  rg_mesh masked = *mesh;
-  if (!masked.masks) masked.masks = accel->masks.data;
-  rg_status status = rg_build(&masked, &options, &fresh);
+  rg_mesh whole = *mesh;
+  if (!whole.masks) whole.masks = accel->lists[RGI_MASKS].data;
+  if (!whole.flipped) whole.flipped = accel->lists[RGI_FLIPS].data;
+  rg_status status = rg_build(&whole, &options, &fresh);
   if (status == RG_OK) rgi_replace_accel(accel, fresh);
   return status;
 }

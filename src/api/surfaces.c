@@ -21,10 +21,13 @@ static rg_status find_range(const void *context, size_t first, size_t end, size_
   for (; first < end; first += RGI_SURFACES_AT_ONCE) {
     size_t count = RGI_MIN(end - first, RGI_SURFACES_AT_ONCE);
     rg_ray local[RGI_SURFACES_AT_ONCE];
-    for (size_t i = 0; converts && i < count; i++)
-      local[i] = rgi_local_ray(query->accel, query->rays, query->precise, first + i);
+    rgi_ray_remainder room[RGI_SURFACES_AT_ONCE];
+    const rgi_ray_remainder *remainders =
+        converts ? rgi_localize_rays(query->accel, query->rays, query->precise, first, count, local,
+                                     room)
+                 : NULL;
     rg_status status = query->accel->kernels->points->find_surfaces(
-        query->accel, converts ? local : query->rays + first, query->hits + first,
+        query->accel, converts ? local : query->rays + first, remainders, query->hits + first,
         query->surfaces + first, count, culprit);
     if (status == RG_OK) continue;
     *culprit += first;

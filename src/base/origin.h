@@ -1,4 +1,5 @@
-/* Where to put a structure's origin, so that coordinates given in double keep their precision. */
+/* Where to put a structure's origin, so that coordinates given in double keep their precision, and
+ * whether floats about it are fine enough. */
 #pragma once
 
 #include "base/compiler.h"
@@ -10,6 +11,10 @@
 #include <string.h>
 
 enum { RGI_ORIGIN_SAMPLES = 127 };
+
+/* Floats stand for doubles only if they move them by no more than this: of a unit, which is two
+ * millimetres on a map, and twice as much of a triangle. */
+#define RGI_TOLERANCE 0x1p-9
 
 /* Each of the `count` points is three doubles, `stride` bytes after the one before. */
 typedef struct {
@@ -73,4 +78,55 @@ static inline void rgi_choose_origin(const rgi_point_set *points, double origin[
     moved |= origin[axis] != 0;
   }
   if (exact && moved && !rgi_floats_hold(points, origin)) memcpy(origin, zero, sizeof zero);
+}
+
+/* The rest takes the points as the corners of triangles. */
+static inline double rgi_corner_coordinate(const rgi_point_set *points, size_t corner, int axis) {
+  return rgi_coordinate(points, points->used ? points->used[corner] : corner, axis);
+}
+
+/* Zero for a coordinate that has its triangle skipped. */
+static inline double rgi_remainder(double value) {
+  return fabs(value) <= RG_MAX_COORDINATE ? value - (float)value : 0;
+}
+
+/* Zero instead of NaN. */
+static inline double rgi_triangle_size(const rgi_point_set *points, size_t triangle) {
+  double size = 0;
+  for (int axis = 0; axis < 3; axis++)
+    for (size_t i = 1; i < 3; i++) {
+      double side = fabs(rgi_corner_coordinate(points, 3 * triangle + i, axis) -
+                         rgi_corner_coordinate(points, 3 * triangle, axis));
+      size = side > size ? side : size;
+    }
+  return size;
+}
+
+static inline double rgi_usual_triangle_size(const rgi_point_set *points) {
+  double sample[RGI_ORIGIN_SAMPLES];
+  size_t count = points->used_count / 3, taken = RGI_MIN(count, RGI_ORIGIN_SAMPLES);
+  for (size_t i = 0; i < taken; i++) sample[i] = rgi_triangle_size(points, i * count / taken);
+  qsort(sample, taken, sizeof *sample, rgi_compare_doubles);
+  return taken ? sample[taken / 2] : 0;
+}
+
+/* A triangle counts as no smaller than the usual one, since scans are full of specks. */
+static inline bool rgi_floats_suffice(const rgi_point_set *points, const double origin[3]) {
+  double worst = 0;
+  for (size_t i = 0; i < points->count; i++)
+    for (int axis = 0; axis < 3; axis++) {
+      double moved = fabs(rgi_remainder(rgi_coordinate(points, i, axis) - origin[axis]));
+      worst = RGI_MAX(worst, moved);
+    }
+  if (worst == 0) return true;
+  double harmless = RGI_TOLERANCE * fmin(2 * rgi_usual_triangle_size(points), 1);
+  for (size_t corner = 0; worst > harmless && corner < points->used_count; corner++)
+    for (int axis = 0; axis < 3; axis++) {
+      double moved =
+          fabs(rgi_remainder(rgi_corner_coordinate(points, corner, axis) - origin[axis]));
+      if (moved > harmless &&
+          moved > RGI_TOLERANCE * fmin(2 * rgi_triangle_size(points, corner / 3), 1))
+        return false;
+    }
+  return true;
 }

@@ -42,3 +42,8 @@ RGI_INLINE float rgi_round_down(double value) {
   return rounded > value ? nextafterf(rounded, -INFINITY) : rounded;
 }
 RGI_INLINE float rgi_round_up(double value) { return -rgi_round_down(-value); }
+
+/* The largest magnitude of its coordinates; 0 if it is empty. */
+RGI_INLINE float rgi_reach_of(rgi_box box) {
+  return q_largest(q_max(q_max(-box.lo, box.hi), q_splat(0)))[0];
+}

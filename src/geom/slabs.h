@@ -4,7 +4,10 @@
  * RGI_AXIS_PAD of that coordinate of the box and of the ray's origin, plus RGI_CROSS_PAD of their
  * largest coordinates. Boxes are padded by their share when stored, and rays here by theirs. Both
  * are taken relative to a centre near the scene, so a scene far from the origin gets tight pads,
- * and a huge ground plane widens no box but its own. */
+ * and a huge ground plane widens no box but its own.
+ *
+ * With u = 2^-24, that rounding takes 6u of the pad's 8u. The rest is for rays and vertices that
+ * have remainders. They were rounded about 0, not the centre, so their rays add RGI_CENTER_PAD. */
 #pragma once
 
 #include "geom/box.h"
@@ -13,6 +16,7 @@
 
 #define RGI_AXIS_PAD 0x1p-21f
 #define RGI_CROSS_PAD 0x1p-28f
+#define RGI_CENTER_PAD 0x1p-23f
 /* Bending a ray that is parallel to an axis this much stays inside the pads, and avoids 0 * inf. */
 #define RGI_LEAST_SLOPE 0x1p-40f
 /* A denormal t is rounded in steps of 2^-149, however small the scene. */
@@ -48,7 +52,8 @@ RGI_INLINE float rgi_stretch_of(const rg_ray *ray) {
 }
 
 /* `cross_pad` is RGI_CROSS_PAD, or more where the ray will be rounded again inside instances. */
-RGI_INLINE rgi_slabs rgi_slabs_of(const rg_ray *ray, float stretch, quad center, float cross_pad) {
+RGI_INLINE rgi_slabs rgi_slabs_of(const rg_ray *ray, float stretch, quad center, float cross_pad,
+                                  bool has_remainders) {
   const iquad xyz = {-1, -1, -1, 0};
   quad origin = (quad)((iquad)(q_load(ray->origin) - center) & xyz);
   quad direction = (quad)((iquad)q_load(ray->direction) & xyz);
@@ -59,6 +64,7 @@ RGI_INLINE rgi_slabs rgi_slabs_of(const rg_ray *ray, float stretch, quad center,
   quad inverse = (quad)((iquad)(1 / q_max(length, q_largest(length) * RGI_LEAST_SLOPE)) | sign);
   quad pad = reach * RGI_AXIS_PAD +
              (q_largest(reach) * cross_pad + RGI_LEAST_PAD(q_max, q_splat, q_splat(stretch)));
+  if (has_remainders) pad += q_abs(center) * RGI_CENTER_PAD;
   quad ahead = (quad)((iquad)pad | sign);
   return (rgi_slabs){inverse, (origin + ahead) * inverse, (origin - ahead) * inverse};
 }

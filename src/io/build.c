@@ -8,12 +8,6 @@
 /* Below this saving, a flat structure's speed is worth more than its memory. */
 #define WORTH_INSTANCING ((size_t)1 << 20)
 
-/* Where an instance's triangles lie in a flat structure. */
-typedef struct rg_scene_span {
-  uint32_t first_triangle;
-  bool mirrored; /* its second and third corners changed places, to keep the outside outside */
-} span;
-
 static rgi_transform transform_of(const rg_scene_instance *instance) {
   rgi_transform map;
   memcpy(map.rows, instance->transform, sizeof map.rows);
@@ -41,83 +35,103 @@ static rg_status choose_layout(const rg_scene *scene, rg_layout *layout) {
   return RG_OK;
 }
 
-static rg_status build_mesh(const rg_scene_mesh *mesh, const rg_build_options *options,
-                            rg_accel **accel) {
-  rg_mesh input = {.vertices_f64 = mesh->vertices,
+static rg_mesh input_of(const rg_scene_mesh *mesh) {
+  return (rg_mesh){.vertices_f64 = mesh->vertices,
                    .vertex_count = mesh->vertex_count,
                    .indices = mesh->indices,
                    .triangle_count = mesh->triangle_count};
+}
+
+static rg_status build_mesh(const rg_scene_mesh *mesh, const rg_build_options *options,
+                            rg_accel **accel) {
+  rg_mesh input = input_of(mesh);
   return rg_build(&input, options, accel);
 }
 
-/* The same, for a mesh that may be used up. A large soup's doubles would be a third of a build's
- * peak memory. So they are rounded here, in place, just as the library would round them. */
-static rg_status build_and_free_mesh(rg_scene_mesh *mesh, const rg_build_options *options,
-                                     rg_accel **accel) {
-  rg_mesh input = {.vertex_count = mesh->vertex_count, .triangle_count = mesh->triangle_count};
+/* A large soup's doubles would be a third of a build's peak memory. So where the library would only
+ * round them, that is done here, in place. */
+static void round_in_place(rg_scene_mesh *mesh, rg_mesh *input) {
   const rgi_point_set points = {mesh->vertices, mesh->vertex_count, sizeof(double[3]),
                                 mesh->indices, 3 * mesh->triangle_count};
-  rgi_choose_origin(&points, input.origin);
+  double origin[3];
+  rgi_choose_origin(&points, origin);
+  if (!rgi_floats_suffice(&points, origin)) return;
   rgi_array narrowed = {mesh->vertices, .count = 3 * mesh->vertex_count};
   for (size_t i = 0; i < narrowed.count; i++) {
-    float rounded = (float)(mesh->vertices[i] - input.origin[i % 3]);
+    float rounded = (float)(mesh->vertices[i] - origin[i % 3]);
     memcpy((float *)narrowed.items + i, &rounded, sizeof rounded);
   }
   mesh->vertices = rgi_array_take(&narrowed, sizeof(float));
-  input.vertices = (const float *)mesh->vertices;
+  input->vertices = (const float *)mesh->vertices;
+  input->vertices_f64 = NULL;
+  memcpy(input->origin, origin, sizeof origin);
+}
+
+/* `flipped` may be null. */
+static rg_status build_and_free_mesh(rg_scene_mesh *mesh, const bool *flipped,
+                                     const rg_build_options *options, rg_accel **accel) {
+  rg_mesh input = input_of(mesh);
+  input.flipped = flipped;
+  round_in_place(mesh, &input);
   size_t in_order = 0;
   while (in_order < 3 * mesh->triangle_count && mesh->indices[in_order] == in_order) in_order++;
   if (in_order == 3 * mesh->triangle_count) {
     free(mesh->indices);
-    mesh->indices = NULL;
+    input.indices = mesh->indices = NULL;
   }
-  input.indices = mesh->indices;
   rg_status status = rg_build(&input, options, accel);
   rgi_mesh_free(mesh);
   return status;
+}
+
+static bool is_mirrored(const rg_scene_instance *instance) {
+  return affine_determinant(instance->transform) < 0;
 }
 
 static bool is_one_plain_mesh(const rg_scene *scene) {
   return scene->instance_count == 1 && is_identity(scene->instances);
 }
 
-/* Appends the instance's world-space triangles to `flat`, which has the room. */
-static span flatten_instance(const rg_scene *scene, const rg_scene_instance *instance,
-                             rg_scene_mesh *flat) {
+/* Appends the instance's world-space triangles to `flat`, which has the room. A mirrored one's are
+ * marked in `flipped`, so that its outside stays outside. */
+static void flatten_instance(const rg_scene *scene, const rg_scene_instance *instance,
+                             rg_scene_mesh *flat, bool *flipped) {
   const rg_scene_mesh *mesh = &scene->meshes[instance->mesh];
   rgi_transform map = transform_of(instance);
-  span placed = {(uint32_t)flat->triangle_count, affine_determinant(instance->transform) < 0};
-  uint32_t first_vertex = (uint32_t)flat->vertex_count;
+  uint32_t first_vertex = (uint32_t)flat->vertex_count,
+           *to = flat->indices + 3 * flat->triangle_count;
   for (size_t i = 0; i < mesh->vertex_count; i++)
     rgi_transform_apply(&map, mesh->vertices + 3 * i, 1, flat->vertices + 3 * flat->vertex_count++);
-  for (size_t i = 0; i < mesh->triangle_count; i++) {
-    const uint32_t *from = mesh->indices + 3 * i;
-    uint32_t *to = flat->indices + 3 * flat->triangle_count++;
-    to[0] = first_vertex + from[0];
-    to[1] = first_vertex + from[1 + placed.mirrored];
-    to[2] = first_vertex + from[2 - placed.mirrored];
-  }
-  return placed;
+  for (size_t i = 0; i < 3 * mesh->triangle_count; i++) to[i] = first_vertex + mesh->indices[i];
+  if (is_mirrored(instance)) memset(flipped + flat->triangle_count, true, mesh->triangle_count);
+  flat->triangle_count += mesh->triangle_count;
 }
 
-static rg_status build_flat(const rg_scene *scene, const rg_build_options *options, span *spans,
-                            rg_accel **accel) {
+static rg_status build_flat(const rg_scene *scene, const rg_build_options *options,
+                            uint32_t *first_triangles, rg_accel **accel) {
   if (is_one_plain_mesh(scene))
     return build_mesh(&scene->meshes[scene->instances->mesh], options, accel);
   size_t triangles = rg_scene_triangle_count(scene), vertices = 0;
-  for (size_t i = 0; i < scene->instance_count; i++)
+  bool any_mirrored = false;
+  for (size_t i = 0; i < scene->instance_count; i++) {
     vertices += scene->meshes[scene->instances[i].mesh].vertex_count;
+    any_mirrored |= is_mirrored(scene->instances + i);
+  }
   if (triangles > RG_MAX_PRIMITIVES || vertices > RGI_MAX_VERTICES)
     return rg_fail(RG_ERROR_LIMIT,
                    "%zu triangles with %zu vertices are past the limit for one flat structure",
                    triangles, vertices);
   rg_scene_mesh flat = {.vertices = rgi_new_zeroed(vertices, sizeof(double[3])),
                         .indices = rgi_new_zeroed(triangles, sizeof(uint32_t[3]))};
-  rg_status status = flat.vertices && flat.indices ? RG_OK : RG_ERROR_MEMORY;
-  for (size_t i = 0; i < scene->instance_count && !status; i++)
-    spans[i] = flatten_instance(scene, &scene->instances[i], &flat);
-  if (!status) status = build_and_free_mesh(&flat, options, accel);
+  bool *flipped = rgi_new_zeroed(triangles, sizeof *flipped);
+  rg_status status = flat.vertices && flat.indices && flipped ? RG_OK : RG_ERROR_MEMORY;
+  for (size_t i = 0; i < scene->instance_count && !status; i++) {
+    first_triangles[i] = (uint32_t)flat.triangle_count;
+    flatten_instance(scene, &scene->instances[i], &flat, flipped);
+  }
+  if (!status) status = build_and_free_mesh(&flat, any_mirrored ? flipped : NULL, options, accel);
   rgi_mesh_free(&flat);
+  free(flipped);
   return status;
 }
 
@@ -155,7 +169,7 @@ static rg_status build_two_levels(const rg_scene *scene, const rg_build_options 
   rg_instance *instances = rgi_new_zeroed(scene->instance_count + 2, sizeof *instances);
   rg_status status = parts && instances ? RG_OK : RG_ERROR_MEMORY;
   if (!status && built->layout == RG_LAYOUT_FLAT) {
-    status = build_flat(scene, options, built->spans, parts);
+    status = build_flat(scene, options, built->first_triangles, parts);
     instances[count++] = place(parts[0], RGI_IDENTITY);
   }
   while (!status && built->layout == RG_LAYOUT_INSTANCED && count < scene->instance_count) {
@@ -186,16 +200,17 @@ rg_status rg_scene_build(const rg_scene *scene, rg_layout layout, const rg_build
     return rg_fail(RG_ERROR_ARGUMENT, "there is no layout %d", (int)layout);
   rg_status status = layout == RG_LAYOUT_AUTO ? choose_layout(scene, &layout) : RG_OK;
   if (status) return status;
-  span *spans = rgi_new_zeroed(layout == RG_LAYOUT_FLAT ? scene->instance_count : 0, sizeof *spans);
-  if (!spans) return RG_ERROR_MEMORY;
-  *built = (rg_scene_accel){NULL, layout, spans, scene->instance_count, RG_NONE};
+  uint32_t *first_triangles =
+      rgi_new_zeroed(layout == RG_LAYOUT_FLAT ? scene->instance_count : 0, sizeof *first_triangles);
+  if (!first_triangles) return RG_ERROR_MEMORY;
+  *built = (rg_scene_accel){NULL, layout, first_triangles, scene->instance_count, RG_NONE};
   if (layout == RG_LAYOUT_INSTANCED || (scene->sphere_count && scene->instance_count)) {
     status = build_two_levels(scene, options, built);
   } else if (scene->sphere_count) {
     built->sphere_instance = 0;
     status = build_spheres(scene, options, &built->accel);
   } else {
-    status = build_flat(scene, options, spans, &built->accel);
+    status = build_flat(scene, options, first_triangles, &built->accel);
   }
   if (status) rg_scene_accel_free(built);
   return status;
@@ -203,17 +218,17 @@ rg_status rg_scene_build(const rg_scene *scene, rg_layout layout, const rg_build
 
 rg_status rgi_scene_use_up(rg_scene *scene, const rg_build_options *options, rg_accel **accel) {
   if (is_one_plain_mesh(scene) && !scene->sphere_count)
-    return build_and_free_mesh(&scene->meshes[scene->instances->mesh], options, accel);
+    return build_and_free_mesh(&scene->meshes[scene->instances->mesh], NULL, options, accel);
   rg_scene_accel built;
   rg_status status = rg_scene_build(scene, RG_LAYOUT_AUTO, options, &built);
   *accel = built.accel;
-  free(built.spans);
+  free(built.first_triangles);
   return status;
 }
 
 void rg_scene_accel_free(rg_scene_accel *built) {
   rg_free(built->accel);
-  free(built->spans);
+  free(built->first_triangles);
   *built = (rg_scene_accel){0};
 }
 
@@ -221,10 +236,10 @@ rg_scene_hit rg_scene_locate(const rg_scene_accel *built, const rg_hit *hit) {
   if (hit->instance == built->sphere_instance) return (rg_scene_hit){RG_NONE, hit->primitive, 0, 0};
   if (built->layout == RG_LAYOUT_INSTANCED)
     return (rg_scene_hit){hit->instance, hit->primitive, hit->u, hit->v};
-  /* The last span that starts at or before the triangle, found without branches. */
-  const span *found = built->spans;
+  /* The last instance that starts at or before the triangle, found without branches. */
+  const uint32_t *found = built->first_triangles;
   for (size_t count = built->instance_count; count > 1; count -= count / 2)
-    found += found[count / 2].first_triangle <= hit->primitive ? count / 2 : 0;
-  return (rg_scene_hit){(uint32_t)(found - built->spans), hit->primitive - found->first_triangle,
-                        found->mirrored ? hit->v : hit->u, found->mirrored ? hit->u : hit->v};
+    found += found[count / 2] <= hit->primitive ? count / 2 : 0;
+  return (rg_scene_hit){(uint32_t)(found - built->first_triangles), hit->primitive - *found, hit->u,
+                        hit->v};
 }

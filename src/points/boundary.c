@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 typedef struct {
-  uint32_t from[3], to[3]; /* the bits of floats */
+  uint64_t from[3], to[3]; /* the bits of doubles */
   int32_t uses;            /* those from `to` to `from` count as negative; 0: a free entry */
   uint32_t mark;           /* its hash; once sorted, how many from this vertex are used up */
 } edge;
@@ -16,7 +16,7 @@ typedef struct {
   size_t count, mask;
 } edge_table;
 
-static int compare_points(const uint32_t a[3], const uint32_t b[3]) {
+static int compare_points(const uint64_t a[3], const uint64_t b[3]) {
   int axis = a[0] != b[0] ? 0 : a[1] != b[1] ? 1 : 2;
   return (a[axis] > b[axis]) - (a[axis] < b[axis]);
 }
@@ -74,7 +74,7 @@ static void add_edge(edge_table *table, edge item) {
   if (order > 0) reverse(&item);
   uint64_t hash = 0;
   for (int k = 0; k < 3; k++) {
-    hash = (hash ^ ((uint64_t)item.from[k] << 32 | item.to[k])) * 0x9e3779b97f4a7c15U;
+    hash = (hash ^ item.from[k] ^ (item.to[k] << 32 | item.to[k] >> 32)) * 0x9e3779b97f4a7c15U;
     hash ^= hash >> 32;
   }
   item.mark = (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32);
@@ -85,30 +85,42 @@ static void add_edge(edge_table *table, edge item) {
   if (!item.uses) vacate(table, entry);
 }
 
-/* Most edges cancel within their cluster. `seen` has a bit for each triangle. */
-static void add_cluster(edge_table *table, const rgi_cluster *cluster, uint8_t *seen) {
-  int8_t uses[16][16] = {0};
+static edge edge_of(double corners[3][3], int first, int32_t uses) {
+  edge item = {.uses = uses};
+  for (size_t k = 0; k < 3; k++) {
+    /* Adding zero turns -0 into 0. */
+    memcpy(item.from + k, &(double){corners[first][k] + 0.0}, sizeof(double));
+    memcpy(item.to + k, &(double){corners[(first + 1) % 3][k] + 0.0}, sizeof(double));
+  }
+  return item;
+}
+
+/* Most edges cancel within their cluster, unless remainders tell its vertices apart. `seen` has a
+ * bit for each triangle. */
+static void add_cluster(edge_table *table, const rg_accel *accel, const rgi_cluster *cluster,
+                        uint8_t *seen) {
+  int8_t uses[16][16] = {0}, own_uses[16] = {0};
   const uint16_t *slots = rgi_cluster_slots(cluster);
   for (unsigned lane = 0; lane < cluster->triangle_count; lane++) {
     uint32_t primitive = rgi_cluster_primitives(cluster)[lane];
     if (seen[primitive / 8] >> primitive % 8 & 1) continue;
     seen[primitive / 8] |= 1U << primitive % 8;
-    for (int i = 0; i < 3; i++)
-      uses[slots[lane] >> 4 * i & 15][slots[lane] >> 4 * ((i + 1) % 3) & 15]++;
+    own_uses[lane] = (int8_t)(rgi_is_flipped(accel, primitive) ? -1 : 1);
+    for (int i = 0; i < 3; i++) {
+      int8_t *tally = &uses[slots[lane] >> 4 * i & 15][slots[lane] >> 4 * ((i + 1) % 3) & 15];
+      *tally = (int8_t)(*tally + own_uses[lane]);
+    }
   }
-  for (unsigned lane = 0; lane < cluster->triangle_count; lane++)
+  for (unsigned lane = 0; lane < cluster->triangle_count; lane++) {
+    double corners[3][3];
+    rgi_whole_corners(accel, cluster, lane, rgi_xyz, corners);
     for (int i = 0; i < 3; i++) {
       unsigned from = slots[lane] >> 4 * i & 15, to = slots[lane] >> 4 * ((i + 1) % 3) & 15;
-      edge item = {.uses = uses[from][to] - uses[to][from]};
-      if (!item.uses) continue;
+      int32_t left = rgi_remainders_of(accel) ? own_uses[lane] : uses[from][to] - uses[to][from];
       uses[from][to] = uses[to][from] = 0;
-      for (size_t k = 0; k < 3; k++) {
-        /* Adding zero turns -0 into 0. */
-        item.from[k] = rgi_float_bits(rgi_cluster_row(cluster, k)[from] + 0.0f);
-        item.to[k] = rgi_float_bits(rgi_cluster_row(cluster, k)[to] + 0.0f);
-      }
-      add_edge(table, item);
+      if (left) add_edge(table, edge_of(corners, i, left));
     }
+  }
 }
 
 static bool tally_edges(const rg_accel *accel, edge_table *table) {
@@ -117,7 +129,7 @@ static bool tally_edges(const rg_accel *accel, edge_table *table) {
   memset(seen.data, 0, seen.bytes);
   size_t offset = accel->clusters_begin;
   while (offset < accel->clusters_end && (2 * table->count + 96 < table->mask || grow(table))) {
-    add_cluster(table, rgi_cluster_at(accel, offset), seen.data);
+    add_cluster(table, accel, rgi_cluster_at(accel, offset), seen.data);
     offset += rgi_cluster_bytes(rgi_cluster_at(accel, offset));
   }
   rgi_release(table->allocator, &seen);
@@ -125,7 +137,7 @@ static bool tally_edges(const rg_accel *accel, edge_table *table) {
 }
 
 /* As many edges leave a vertex as reach it, so there is always one. */
-static edge *unused_edge_from(edge *edges, size_t count, const uint32_t vertex[3]) {
+static edge *unused_edge_from(edge *edges, size_t count, const uint64_t vertex[3]) {
   while (count) {
     size_t half = count / 2;
     bool before = compare_points(edges[half].from, vertex) < 0;

@@ -5,7 +5,7 @@
 #include "accel/accel.h"
 
 typedef struct {
-  float corners[3][3];
+  double corners[3][3];
 } rgi_lid;
 
 typedef struct {

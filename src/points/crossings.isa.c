@@ -11,11 +11,12 @@ typedef struct {
   rgi_box columns[RGI_POINTS_AT_ONCE];
 } tally;
 
-RGI_INLINE int crossing_of(const rgi_cluster *cluster, unsigned lane, vec3 point) {
-  float corners[3][3];
-  rgi_cluster_corners(cluster, lane, (const uint32_t[]){0, 1, 2}, corners);
+RGI_INLINE int crossing_of(const rg_accel *accel, const rgi_cluster *cluster, unsigned lane,
+                           vec3 point) {
+  double corners[3][3];
+  rgi_whole_corners(accel, cluster, lane, rgi_xyz, corners);
   vec3 relative[3];
-  RGI_EACH_OF_THREE(i) relative[i] = vec_sub(vec_of_floats(corners[i]), point);
+  RGI_EACH_OF_THREE(i) relative[i] = vec_sub(vec_of(corners[i]), point);
   double height = 0;
   int sides = 0;
   RGI_EACH_OF_THREE(i) {
@@ -24,7 +25,8 @@ RGI_INLINE int crossing_of(const rgi_cluster *cluster, unsigned lane, vec3 point
     sides += rgi_nudged_side(area, a.x, a.y, b.x, b.y);
     height += area * relative[i].z;
   }
-  return ((sides == 3) & (height > 0)) - ((sides == -3) & (height < 0));
+  int crossing = ((sides == 3) & (height > 0)) - ((sides == -3) & (height < 0));
+  return rgi_is_flipped(accel, rgi_cluster_primitives(cluster)[lane]) ? -crossing : crossing;
 }
 
 static void cross_cluster(void *context, size_t index, const rgi_cluster *cluster, uint32_t item) {
@@ -34,7 +36,7 @@ static void cross_cluster(void *context, size_t index, const rgi_cluster *cluste
   for (unsigned lanes = m_bits(rgi_triangles_near(cluster, all->columns[index], lo, hi)); lanes;
        lanes &= lanes - 1) {
     unsigned lane = (unsigned)__builtin_ctz(lanes);
-    int crossing = crossing_of(cluster, lane, all->points[index]);
+    int crossing = crossing_of(all->accel, cluster, lane, all->points[index]);
     if (!all->accel->repeats_primitives)
       all->counts[index] += crossing;
     else if (crossing)

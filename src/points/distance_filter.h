@@ -13,12 +13,12 @@
  * overflows, and one that underflows is below the least slack. */
 #define RGI_VIEW_BITS 50
 #define RGI_LEAST_SLACK 0x1p-55f
-#define RGI_RELATIVE_SLACK 0x1p-20f
+#define RGI_RELATIVE_SLACK 0x1.2p-20f
 
 /* The point as one structure's clusters and nodes see it. */
 typedef struct {
   float scale;
-  float slack;                         /* covers the rounding of the point */
+  float slack; /* covers the rounding of the point, and any remainders near it */
   float for_clusters[3], for_nodes[3]; /* scaled, except in an instance */
   float columns[3][3], lengths[3];     /* of an instance's transform, scaled */
 } rgi_view;
@@ -26,6 +26,7 @@ typedef struct {
 RGI_INLINE void rgi_view_directly(rgi_view *view, const rg_accel *accel, vec3 point, float scale) {
   quad rounded = rgi_rounded_point(point);
   vec3 lost = vec_abs(vec_sub(point, rgi_widened_point(rounded)));
+  if (rgi_remainders_of(accel)) lost = vec_along(lost, 0x1p-24, vec_abs(point));
   quad centered = (rounded - accel->center) * scale;
   RGI_EACH_OF_THREE(k) {
     view->for_clusters[k] = rounded[k] * scale;
@@ -49,6 +50,7 @@ RGI_INLINE void rgi_view_into(rgi_view *view, const rgi_instance *instance, vec3
     view->for_nodes[k] = rounded[k] - instance->given.accel->center[k];
     reach += length * fabsf(rounded[k]);
   }
+  if (rgi_remainders_of(instance->given.accel)) lost += reach * 0x1p-24;
   view->slack = (float)((lost * 1.01 + reach * 0x1p-48) * view->scale) + RGI_LEAST_SLACK;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
   const rg_accel *accel;
   const rgi_solid *solid;
   vec3 point;
-  quad rounded;
+  quad rounded, remainder;
   float openness; /* a group is opened within this many of its radii */
   bool *out_of_memory;
   float angles[RGI_DIPOLE_WIDTH]; /* solid angles, summed lane by lane */
@@ -41,15 +41,22 @@ RGI_INLINE double angle_of(double x, double y) {
                   x);
 }
 
+static vec3 lid_corner(const rgi_solid *solid, size_t lid, size_t corner) {
+  double xyz[3];
+  for (size_t k = 0; k < 3; k++) {
+    xyz[k] = rgi_lid_row(solid, corner, k)[lid];
+    if (solid->has_remainders) xyz[k] += rgi_lid_remainders(solid, corner, k)[lid];
+  }
+  return vec_of(xyz);
+}
+
 /* A lid's winding number less its crossing: that of the strips that hang down from its edges. A
  * corner is taken to the plane stereographically, as (x, y) over z. */
 static double turns_of_strips(const winding *sum, size_t lid) {
   vec3 corners[3];
   bool is_on_ray[3];
   for (size_t i = 0; i < 3; i++) {
-    vec3 corner = {rgi_lid_row(sum->solid, i, 0)[lid], rgi_lid_row(sum->solid, i, 1)[lid],
-                   rgi_lid_row(sum->solid, i, 2)[lid]};
-    corner = vec_sub(corner, sum->point);
+    vec3 corner = vec_sub(lid_corner(sum->solid, lid, i), sum->point);
     double aside2 = corner.x * corner.x + corner.y * corner.y;
     double far = sqrt(aside2 + corner.z * corner.z) + fabs(corner.z);
     corners[i] = (vec3){corner.x, corner.y, corner.z > 0 ? aside2 / far : far};
@@ -79,6 +86,15 @@ RGI_INLINE vmask is_beside(const winding *sum, const vfloat a[3], const vfloat b
   return m_not(rgi_may_be_inside(weights, reach * (reach + point_reach) * 0x1p-20f + FLT_MIN));
 }
 
+/* `rounded` is that coordinate of the lids from `first` on. The result is scaled. */
+RGI_INLINE vfloat relative_to_point(const winding *sum, vfloat rounded, size_t corner, int axis,
+                                    size_t first) {
+  vfloat offset = rounded - sum->rounded[axis] - sum->remainder[axis];
+  if (RGI_UNLIKELY(sum->solid->has_remainders))
+    offset += v_load(rgi_lid_remainders(sum->solid, corner, (size_t)axis) + first);
+  return offset * sum->solid->scale;
+}
+
 /* Van Oosterom and Strackee's solid angle, where it is small and the ray is clear of the lid. */
 static void add_lids(winding *sum, size_t first, unsigned count) {
   for (unsigned part = 0; part < count; part += RGI_WIDTH) {
@@ -89,9 +105,9 @@ static void add_lids(winding *sum, size_t first, unsigned count) {
       c[k] = v_load(rgi_lid_row(sum->solid, 2, k) + first + part);
       lo[k] = k == 2 ? v_splat(-INFINITY) : v_min3(a[k], b[k], c[k]);
       hi[k] = v_max3(a[k], b[k], c[k]);
-      a[k] = (a[k] - sum->rounded[k]) * sum->solid->scale;
-      b[k] = (b[k] - sum->rounded[k]) * sum->solid->scale;
-      c[k] = (c[k] - sum->rounded[k]) * sum->solid->scale;
+      a[k] = relative_to_point(sum, a[k], 0, k, first + part);
+      b[k] = relative_to_point(sum, b[k], 1, k, first + part);
+      c[k] = relative_to_point(sum, c[k], 2, k, first + part);
     }
     RGI_EACH_OF_THREE(k)
     across[k] = b[(k + 1) % 3] * c[(k + 2) % 3] - b[(k + 2) % 3] * c[(k + 1) % 3];
@@ -163,7 +179,9 @@ static void add_node(winding *sum, const rgi_dipole_node *node) {
 
 static double remainder_at(const rg_accel *accel, const rgi_solid *solid, vec3 point,
                            float openness, bool *out_of_memory) {
-  winding sum = {accel, solid, point, rgi_rounded_point(point), openness, out_of_memory, {0}, 0};
+  quad rounded = rgi_rounded_point(point);
+  quad remainder = rgi_rounded_point(vec_sub(point, rgi_widened_point(rounded)));
+  winding sum = {accel, solid, point, rounded, remainder, openness, out_of_memory, {0}, 0};
   add_node(&sum, rgi_dipole_at(solid, 0));
   quad angles = (q_load(sum.angles) + q_load(sum.angles + 4)) +
                 (q_load(sum.angles + 8) + q_load(sum.angles + 12));

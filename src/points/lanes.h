@@ -17,10 +17,6 @@ RGI_INLINE vdouble vd_select(vlong mask, vdouble a, vdouble b) {
   return (vdouble)((mask & (vlong)a) | (~mask & (vlong)b));
 }
 
-RGI_INLINE vdouble vd_dot(const vdouble a[3], const vdouble b[3]) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 RGI_INLINE void vd_cross(const vdouble a[3], const vdouble b[3], vdouble result[3]) {
   RGI_EACH_OF_THREE(k) {
     result[k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
@@ -52,13 +48,30 @@ RGI_INLINE void rgi_gather(rgi_gathered *to, const rgi_cluster *cluster, vmask l
   to->count = at + m_count(lanes);
 }
 
-/* Loads RGI_HALF triangles in the top structure's space, and returns a bit for each real one.
- * `instance` may be null. */
+RGI_INLINE vdouble rgi_load_remainders(const rgi_corner_remainders *remainders,
+                                       const uint32_t *primitives, unsigned count, int corner,
+                                       int axis) {
+  float lanes[RGI_HALF] = {0};
+  for (unsigned lane = 0; lane < count; lane++)
+    lanes[lane] = remainders[primitives[lane]][corner][axis];
+  return vd_load_floats(lanes);
+}
+
+/* Loads RGI_HALF triangles of `holder` in the top structure's space, and returns a bit for each
+ * real one. `instance` may be null. */
 RGI_INLINE unsigned rgi_load_gathered(const rgi_gathered *from, unsigned first,
-                                      const rgi_instance *instance, vdouble corners[3][3]) {
+                                      const rg_accel *holder, const rgi_instance *instance,
+                                      vdouble corners[3][3]) {
+  const rgi_corner_remainders *remainders = rgi_remainders_of(holder);
+  unsigned count = RGI_MIN(from->count - first, RGI_HALF);
   RGI_EACH_OF_THREE(i) {
     vdouble stored[3];
-    RGI_EACH_OF_THREE(k) corners[i][k] = stored[k] = vd_load_floats(from->corners[i][k] + first);
+    RGI_EACH_OF_THREE(k) {
+      stored[k] = vd_load_floats(from->corners[i][k] + first);
+      if (RGI_UNLIKELY(remainders))
+        stored[k] += rgi_load_remainders(remainders, from->primitives + first, count, i, k);
+      corners[i][k] = stored[k];
+    }
     if (!instance) continue;
     RGI_EACH_OF_THREE(k) {
       const double *row = instance->given.transform[k];
@@ -66,5 +79,5 @@ RGI_INLINE unsigned rgi_load_gathered(const rgi_gathered *from, unsigned first,
           row[0] * stored[0] + row[1] * stored[1] + row[2] * stored[2] + instance->anchor[k];
     }
   }
-  return (1U << RGI_MIN(from->count - first, RGI_HALF)) - 1;
+  return (1U << count) - 1;
 }

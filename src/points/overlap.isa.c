@@ -68,7 +68,8 @@ static void add_lanes(const overlap *query, const uint32_t *primitives, unsigned
 static void decide_waiting(overlap *query) {
   for (unsigned first = 0; first < query->waiting.count; first += RGI_HALF) {
     vdouble corners[3][3];
-    unsigned lanes = rgi_load_gathered(&query->waiting, first, query->instance, corners);
+    unsigned lanes =
+        rgi_load_gathered(&query->waiting, first, query->accel, query->instance, corners);
     add_lanes(query, query->waiting.primitives + first, lanes & ~separated(corners, &query->box));
   }
   query->waiting.count = 0;

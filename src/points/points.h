@@ -3,7 +3,7 @@
 #pragma once
 
 #include "accel/accel.h"
-#include "base/vector.h"
+#include "geom/ray.h"
 #include "points/key_list.h"
 
 enum { RGI_POINTS_AT_ONCE = 512, RGI_SURFACES_AT_ONCE = 64 };
@@ -17,9 +17,10 @@ typedef struct rgi_point_kernels {
    * than once where the structure repeats primitives. */
   void (*list_in_ball)(const rg_accel *accel, vec3 center, double radius, rgi_key_list *found);
   void (*list_in_box)(const rg_accel *accel, const rg_box_f64 *box, rgi_key_list *found);
-  /* For up to RGI_SURFACES_AT_ONCE rays. It sets no message, and gives RG_ERROR_ARGUMENT or
-   * RG_ERROR_UNSUPPORTED with the index of a hit that has no surface. */
-  rg_status (*find_surfaces)(const rg_accel *accel, const rg_ray *rays, const rg_hit *hits,
+  /* For up to RGI_SURFACES_AT_ONCE rays, whose remainders may be null. It sets no message, and
+   * gives RG_ERROR_ARGUMENT or RG_ERROR_UNSUPPORTED with the index of a hit that has no surface. */
+  rg_status (*find_surfaces)(const rg_accel *accel, const rg_ray *rays,
+                             const rgi_ray_remainder *remainders, const rg_hit *hits,
                              rg_surface *surfaces, size_t count, size_t *culprit);
 } rgi_point_kernels;
 
@@ -57,6 +58,7 @@ void rgi_list_in_ball(const rg_accel *accel, vec3 center, double radius, rgi_key
 #define rgi_list_in_box RGI_PER_ISA(rgi_list_in_box)
 void rgi_list_in_box(const rg_accel *accel, const rg_box_f64 *box, rgi_key_list *found);
 #define rgi_find_surfaces RGI_PER_ISA(rgi_find_surfaces)
-rg_status rgi_find_surfaces(const rg_accel *accel, const rg_ray *rays, const rg_hit *hits,
+rg_status rgi_find_surfaces(const rg_accel *accel, const rg_ray *rays,
+                            const rgi_ray_remainder *remainders, const rg_hit *hits,
                             rg_surface *surfaces, size_t count, size_t *culprit);
 #endif

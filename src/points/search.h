@@ -13,6 +13,7 @@ typedef struct {
   const rgi_cluster *clusters[RGI_MOST_WAITING];
 
   vec3 point;
+  const rg_accel *top;
   const rgi_instance *instance; /* being searched, or null */
   uint32_t instance_index;
   rgi_key_list *found; /* if not null it gets all within distance2, which then stays */
@@ -28,14 +29,13 @@ typedef struct {
 /* `point` is within reach. */
 RGI_INLINE void rgi_start_search(rgi_search *search, const rg_accel *accel, vec3 point,
                                  double radius) {
-  quad reach = q_abs(rgi_rounded_point(point));
-  if (!rgi_box_is_empty(accel->bounds))
-    reach = q_max(reach, q_max(-accel->bounds.lo, accel->bounds.hi));
-  float scale = rgi_scale_to(q_largest(reach)[0], RGI_VIEW_BITS);
+  float scale = rgi_scale_to(
+      rgi_reach_of(rgi_box_with_point(accel->bounds, rgi_rounded_point(point))), RGI_VIEW_BITS);
   rgi_view_directly(&search->view, accel, point, scale);
   search->bound = (float)RGI_MIN(radius * scale * (1 + RGI_RELATIVE_SLACK), 0x1p60);
   search->waiting = 0;
   search->point = point;
+  search->top = accel;
   search->instance = NULL;
   search->instance_index = 0;
   search->found = NULL;

@@ -23,7 +23,8 @@ static void tighten(rgi_search *search) {
 
 RGI_INLINE void decide(rgi_search *search, const rgi_gathered *triangles, unsigned first) {
   vdouble corners[3][3];
-  unsigned lanes = rgi_load_gathered(triangles, first, search->instance, corners);
+  const rg_accel *holder = search->instance ? search->instance->given.accel : search->top;
+  unsigned lanes = rgi_load_gathered(triangles, first, holder, search->instance, corners);
   rgi_foot foot = rgi_foot_on_triangle(corners, search->point);
   const uint32_t *primitives = triangles->primitives + first;
   if (search->found) {

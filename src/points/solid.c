@@ -86,6 +86,9 @@ static void describe(const builder *build, span range, rgi_dipole_node *node, si
    * known from its dipole. */
   double radius2 = vec_dot(reach, reach);
   if (build->of_lids) radius2 = fmin(radius2, fmax(radius2 / 4, weight * scale * scale / 2));
+  /* From near by, the rounding of the centre and of the point would show. */
+  double blur = vec_length(rgi_widened_point(center)) * scale * 0x1p-21;
+  radius2 = fmax(radius2, blur * blur);
   node->radius2[lane] = weight > 0 ? (float)radius2 : -1;
 }
 
@@ -125,8 +128,8 @@ static size_t list_lids(builder *build, const rgi_boundary *boundary) {
     *item = (piece){.box = rgi_empty_box(), .index = i, .is_open = true};
     vec3 corners[3];
     for (int k = 0; k < 3; k++) {
-      corners[k] = vec_of_floats(lids[i].corners[k]);
-      item->box = rgi_box_with_point(item->box, q_point(lids[i].corners[k]));
+      corners[k] = vec_of(lids[i].corners[k]);
+      item->box = rgi_box_with_point(item->box, rgi_rounded_point(corners[k]));
     }
     item->area =
         vec_scale(vec_cross(vec_sub(corners[1], corners[0]), vec_sub(corners[2], corners[0])), 0.5);
@@ -154,21 +157,26 @@ static bool list_instances(builder *build, const rg_accel *accel, size_t *count)
 static bool assemble(const builder *build, const rgi_lid *lids, rgi_block *block) {
   size_t node_bytes = build->solid.node_count * sizeof(rgi_dipole_node);
   size_t lid_count = build->solid.lid_count, spare = RGI_DIPOLE_WIDTH * sizeof(float);
-  size_t bytes = sizeof(rgi_solid) + node_bytes + lid_count * sizeof *lids + spare;
+  size_t rows = build->solid.has_remainders ? 18 : 9;
+  size_t bytes = sizeof(rgi_solid) + node_bytes + rows * lid_count * sizeof(float) + spare;
   if (rgi_allocate(build->allocator, bytes, block) != RG_OK) return false;
   rgi_solid *solid = block->data;
   *solid = build->solid;
   if (build->nodes.data) memcpy(solid + 1, build->nodes.data, node_bytes);
   for (size_t i = 0; i < lid_count; i++)
-    for (size_t k = 0; k < 9; k++)
-      ((float *)rgi_lid_row(solid, k / 3, k % 3))[i] =
-          lids[build->pieces[i].index].corners[k / 3][k % 3];
+    for (size_t k = 0; k < 9; k++) {
+      double value = lids[build->pieces[i].index].corners[k / 3][k % 3];
+      ((float *)rgi_lid_row(solid, k / 3, k % 3))[i] = (float)value;
+      if (solid->has_remainders)
+        ((float *)rgi_lid_remainders(solid, k / 3, k % 3))[i] = (float)(value - (float)value);
+    }
   memset((char *)block->data + bytes - spare, 0, spare);
   return true;
 }
 
 static bool make_solid(const rg_accel *accel, rgi_block *block) {
-  builder build = {.allocator = accel->options.allocator,
+  builder build = {.solid.has_remainders = rgi_remainders_of(accel),
+                   .allocator = accel->options.allocator,
                    .of_lids = accel->geometry != RG_GEOMETRY_INSTANCES};
   rgi_boundary boundary = {0};
   rgi_block pieces = {0};
@@ -179,8 +187,7 @@ static bool make_solid(const rg_accel *accel, rgi_block *block) {
   if (made && build.of_lids) count = list_lids(&build, &boundary);
   if (made && !build.of_lids) made = list_instances(&build, accel, &count);
   if (made && count) {
-    quad reach = q_max(q_abs(accel->bounds.lo), q_abs(accel->bounds.hi));
-    build.solid.scale = rgi_scale_to(q_largest(reach)[0], SCALED_BITS);
+    build.solid.scale = rgi_scale_to(rgi_reach_of(accel->bounds), SCALED_BITS);
     made = add_node(&build, (span){build.pieces, count});
   }
   build.solid.is_wound_unevenly = boundary.is_wound_unevenly;

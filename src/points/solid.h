@@ -18,9 +18,11 @@ typedef struct {
 } rgi_dipole_node;
 
 /* It is followed by its nodes, root first; by a row for each coordinate of each corner of the lids;
- * and by room to read a node's width beyond. */
+ * by as many rows of their remainders, if it has them; and by room to read a node's width beyond.
+ */
 typedef struct {
   _Alignas(RGI_CACHE_LINE) bool is_wound_unevenly;
+  bool has_remainders;
   float scale;
   vec3 area; /* the sum of the lids' normals times their areas */
   size_t lid_count, node_count;
@@ -33,6 +35,10 @@ RGI_INLINE const rgi_dipole_node *rgi_dipole_at(const rgi_solid *solid, size_t i
 RGI_INLINE const float *rgi_lid_row(const rgi_solid *solid, size_t corner, size_t axis) {
   return (const float *)rgi_dipole_at(solid, solid->node_count) +
          (3 * corner + axis) * solid->lid_count;
+}
+
+RGI_INLINE const float *rgi_lid_remainders(const rgi_solid *solid, size_t corner, size_t axis) {
+  return rgi_lid_row(solid, corner + 3, axis);
 }
 
 /* Made on first use. Null if memory ran out. */

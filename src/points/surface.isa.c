@@ -6,8 +6,10 @@
 #include "points/lanes.h"
 #include "points/points.h"
 
-/* Twice the relative error of rounding to float, and many times that of double. */
+/* Twice the relative error of rounding to float, and many times that with a remainder or in double.
+ */
 #define FLOAT_MARGIN 0x1p-23
+#define REMAINDER_MARGIN 0x1p-43
 #define DOUBLE_MARGIN 0x1p-49
 
 typedef struct {
@@ -36,30 +38,33 @@ RGI_INLINE double rounding_along(vec3 normal, vec3 position) {
 
 /* Hits on triangles, with their rays in the triangles' own space, and then their patches. */
 typedef struct {
-  float corners[3][3][RGI_SURFACES_AT_ONCE], origin[3][RGI_SURFACES_AT_ONCE];
-  float direction[3][RGI_SURFACES_AT_ONCE], u[RGI_SURFACES_AT_ONCE], v[RGI_SURFACES_AT_ONCE];
+  double corners[3][3][RGI_SURFACES_AT_ONCE];
+  double origin[3][RGI_SURFACES_AT_ONCE], direction[3][RGI_SURFACES_AT_ONCE];
+  float u[RGI_SURFACES_AT_ONCE], v[RGI_SURFACES_AT_ONCE], facing[RGI_SURFACES_AT_ONCE];
   double position[3][RGI_SURFACES_AT_ONCE], normal[3][RGI_SURFACES_AT_ONCE];
   double clearance[RGI_SURFACES_AT_ONCE];
 } columns;
 
-RGI_INLINE void enter_hit(columns *all, size_t row, const rgi_cluster *cluster, const rg_ray *ray,
-                          const rg_hit *hit) {
+RGI_INLINE void enter_hit(columns *all, size_t row, const rg_accel *holder,
+                          const rgi_cluster *cluster, rgi_line line, const rg_hit *hit) {
   /* An instanced structure may have been built for wider kernels than these. */
   const uint32_t *primitives = rgi_cluster_primitives(cluster);
   unsigned first = 0, match;
   while (RGI_UNLIKELY(
       !(match = m_bits(vu_equal(vu_load(primitives + first), vu_splat(hit->primitive))))))
     first += RGI_WIDTH;
-  float corners[3][3];
-  rgi_cluster_corners(cluster, first + (unsigned)__builtin_ctz(match), (const uint32_t[]){0, 1, 2},
-                      corners);
+  double corners[3][3], origin[3], direction[3];
+  rgi_whole_corners(holder, cluster, first + (unsigned)__builtin_ctz(match), rgi_xyz, corners);
+  vec_store(origin, line.origin);
+  vec_store(direction, line.direction);
   RGI_EACH_OF_THREE(k) {
     RGI_EACH_OF_THREE(i) all->corners[i][k][row] = corners[i][k];
-    all->origin[k][row] = ray->origin[k];
-    all->direction[k][row] = ray->direction[k];
+    all->origin[k][row] = origin[k];
+    all->direction[k][row] = direction[k];
   }
   all->u[row] = hit->u;
   all->v[row] = hit->v;
+  all->facing[row] = rgi_is_flipped(holder, hit->primitive) ? -1 : 1;
 }
 
 RGI_INLINE vdouble vd_sqrt(vdouble a) {
@@ -72,11 +77,11 @@ RGI_INLINE vdouble vd_sqrt(vdouble a) {
 RGI_INLINE void on_triangles(columns *all, size_t row) {
   vdouble first[3], side_u[3], side_v[3], start[3], direction[3], weighted[3], normal[3];
   RGI_EACH_OF_THREE(k) {
-    first[k] = vd_load_floats(all->corners[0][k] + row);
-    side_u[k] = vd_load_floats(all->corners[1][k] + row) - first[k];
-    side_v[k] = vd_load_floats(all->corners[2][k] + row) - first[k];
-    start[k] = vd_load_floats(all->origin[k] + row) - first[k];
-    direction[k] = vd_load_floats(all->direction[k] + row);
+    first[k] = (vdouble)v_load(all->corners[0][k] + row);
+    side_u[k] = (vdouble)v_load(all->corners[1][k] + row) - first[k];
+    side_v[k] = (vdouble)v_load(all->corners[2][k] + row) - first[k];
+    start[k] = (vdouble)v_load(all->origin[k] + row) - first[k];
+    direction[k] = (vdouble)v_load(all->direction[k] + row);
     weighted[k] =
         side_u[k] * vd_load_floats(all->u + row) + side_v[k] * vd_load_floats(all->v + row);
   }
@@ -84,7 +89,8 @@ RGI_INLINE void on_triangles(columns *all, size_t row) {
   vdouble size2 = vd_dot(side_u, side_u) + vd_dot(side_v, side_v);
   /* A triangle without area faces the ray. */
   vlong has_area = vd_dot(normal, normal) > size2 * size2 * 0x1p-100;
-  RGI_EACH_OF_THREE(k) normal[k] = vd_select(has_area, normal[k], -direction[k]);
+  RGI_EACH_OF_THREE(k)
+  normal[k] = vd_select(has_area, normal[k] * vd_load_floats(all->facing + row), -direction[k]);
   vdouble inverse_area = 1 / vd_sqrt(vd_dot(normal, normal)), met[3], apart[3];
 
   /* On a huge triangle u and v are too coarse. The ray tells more, unless it grazes the plane. */
@@ -114,12 +120,12 @@ RGI_INLINE patch patch_in_row(const columns *all, size_t row) {
                  all->clearance[row]};
 }
 
-static patch on_sphere(const rg_sphere *sphere, const rg_ray *ray, const rg_hit *hit) {
-  double middle, half_chord = sqrt(fmax(rgi_sphere_chord(sphere, ray, &middle), 0));
+static patch on_sphere(const rg_sphere *sphere, rgi_line line, const rg_hit *hit) {
+  double middle, half_chord = sqrt(fmax(rgi_sphere_chord(sphere, line, &middle), 0));
   bool enters = fabs((float)(middle - half_chord) - (double)hit->t) <=
                 fabs((float)(middle + half_chord) - (double)hit->t);
-  vec3 center = vec_of(sphere->center), direction = vec_of_floats(ray->direction);
-  vec3 outward = vec_along(vec_sub(vec_of_floats(ray->origin), center), middle, direction);
+  vec3 center = vec_of(sphere->center), direction = line.direction;
+  vec3 outward = vec_along(vec_sub(line.origin, center), middle, direction);
   outward = vec_along(outward, enters ? -half_chord : half_chord, direction);
   if (!(vec_length(outward) > 0)) outward = vec_scale(direction, -1);
   vec3 normal = vec_scale(outward, 1 / vec_length(outward));
@@ -133,7 +139,8 @@ RGI_INLINE patch out_of_instance(const rgi_instance *instance, patch local) {
   vec3 gradient = vec_by_transpose(instance->inverse, local.normal);
   vec3 offset = vec_sub(position, anchor);
   vec3 lost = vec_sub(vec_by_matrix(instance->inverse, offset), local.position);
-  double height = local.clearance + FLOAT_MARGIN * rounding_along(local.normal, local.position) +
+  double height = local.clearance +
+                  REMAINDER_MARGIN * rounding_along(local.normal, local.position) +
                   2 * fabs(vec_dot(lost, local.normal));
   const double weights[3] = {local.normal.x, local.normal.y, local.normal.z};
   RGI_UNROLL
@@ -145,12 +152,15 @@ RGI_INLINE patch out_of_instance(const rgi_instance *instance, patch local) {
   return (patch){position, vec_scale(gradient, step), height * step};
 }
 
-RGI_INLINE rg_surface publish(const rg_accel *accel, const rg_hit *hit, patch found) {
+RGI_INLINE rg_surface publish(const rg_accel *accel, float reach_of_floats, const rg_hit *hit,
+                              patch found) {
   if (accel->geometry == RG_GEOMETRY_INSTANCES)
     found = out_of_instance(rgi_instance_at(accel, hit->instance), found);
   vec3 position = vec_add(found.position, vec_of(accel->origin)), normal = found.normal;
-  double clearance = found.clearance + FLOAT_MARGIN * rounding_along(normal, found.position) +
-                     DOUBLE_MARGIN * rounding_along(normal, position);
+  double rounding = FLOAT_MARGIN * rounding_along(normal, found.position);
+  if (vec_largest(vec_abs(found.position)) > 2 * reach_of_floats)
+    rounding = RGI_MIN(rounding, REMAINDER_MARGIN * rgi_reach_of(accel->bounds));
+  double clearance = found.clearance + rounding + DOUBLE_MARGIN * rounding_along(normal, position);
   return (rg_surface){{position.x, position.y, position.z},
                       {(float)normal.x + 0.0f, (float)normal.y + 0.0f, (float)normal.z + 0.0f},
                       (float)(clearance + FLT_MIN)};
@@ -204,7 +214,8 @@ RGI_INLINE rg_status look_up(const rg_accel *accel, const rg_hit *hits, lookup *
   return RG_OK;
 }
 
-rg_status rgi_find_surfaces(const rg_accel *accel, const rg_ray *rays, const rg_hit *hits,
+rg_status rgi_find_surfaces(const rg_accel *accel, const rg_ray *rays,
+                            const rgi_ray_remainder *remainders, const rg_hit *hits,
                             rg_surface *surfaces, size_t count, size_t *culprit) {
   lookup met[RGI_SURFACES_AT_ONCE], *end = met;
   for (size_t i = 0; i < count; i++) {
@@ -215,25 +226,24 @@ rg_status rgi_find_surfaces(const rg_accel *accel, const rg_ray *rays, const rg_
   rg_status status = look_up(accel, hits, met, end, culprit);
   if (status != RG_OK) return status;
 
+  const float reach = rgi_reach_of_floats(accel);
   columns all;
   size_t rows = 0, indices[RGI_SURFACES_AT_ONCE];
   for (const lookup *at = met; at < end; at++) {
     const rg_hit *hit = hits + at->index;
-    const rg_ray *ray = rays + at->index;
-    rg_ray local;
-    if (at->holder != accel) {
-      local = rgi_ray_in_instance(rgi_instance_at(accel, hit->instance), ray);
-      ray = &local;
-    }
+    rgi_line line =
+        rgi_line_of(rays + at->index, remainders ? remainders[at->index] : (rgi_ray_remainder){0});
+    if (at->holder != accel)
+      line = rgi_line_in_instance(rgi_instance_at(accel, hit->instance), line);
     if (at->holder->geometry == RG_GEOMETRY_TRIANGLES) {
       indices[rows] = at->index;
-      enter_hit(&all, rows++, at->data, ray, hit);
+      enter_hit(&all, rows++, at->holder, at->data, line, hit);
     } else {
-      surfaces[at->index] = publish(accel, hit, on_sphere(at->data, ray, hit));
+      surfaces[at->index] = publish(accel, reach, hit, on_sphere(at->data, line, hit));
     }
   }
   for (size_t row = 0; row < rows; row += RGI_HALF) on_triangles(&all, row);
   for (size_t row = 0; row < rows; row++)
-    surfaces[indices[row]] = publish(accel, hits + indices[row], patch_in_row(&all, row));
+    surfaces[indices[row]] = publish(accel, reach, hits + indices[row], patch_in_row(&all, row));
   return RG_OK;
 }

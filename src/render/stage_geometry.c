@@ -138,9 +138,10 @@ static rg_status place_all(staging *work) {
   return allocated ? RG_OK : RG_ERROR_MEMORY;
 }
 
-static void describe_triangle(const vec3 corners[3], vec3 rounded_about, rgi_triangle *triangle) {
+static void describe_triangle(const vec3 corners[3], bool flipped, vec3 rounded_about,
+                              rgi_triangle *triangle) {
   vec3 edge_u = vec_sub(corners[1], corners[0]), edge_v = vec_sub(corners[2], corners[0]);
-  vec3 normal = vec_normalize(vec_cross(edge_u, edge_v));
+  vec3 normal = vec_scale(vec_normalize(vec_cross(edge_u, edge_v)), flipped ? -1 : 1);
   if (!(vec_dot(normal, normal) > 0.5)) normal = (vec3){0, 1, 0};
   vec3 reach =
       vec_add(vec_max(vec_max(vec_abs(corners[0]), vec_abs(corners[1])), vec_abs(corners[2])),
@@ -160,18 +161,17 @@ static void describe_run(const staging *work, uint32_t index, size_t first, size
   vec3 inner_origin =
       work->inner ? origin_of(work->inner[stage->instanced ? index : 0].accel) : (vec3){0};
   vec3 rounded_about = vec_add(vec_abs(inner_origin), vec_abs(work->top_origin));
-  /* Flattening swaps the corners of a mirrored instance, to keep its outside. */
-  bool swapped = placement->mirrored && !stage->instanced;
+  /* A mirrored instance keeps its outside. */
+  bool flipped = placement->mirrored && !stage->instanced;
   for (size_t i = first; i < end; i++) {
     vec3 corners[3];
     for (unsigned k = 0; k < 3; k++) {
-      vec3 vertex =
-          vec_of(mesh->vertices + 3 * (size_t)mesh->indices[3 * i + (swapped && k ? 3 - k : k)]);
+      vec3 vertex = vec_of(mesh->vertices + 3 * (size_t)mesh->indices[3 * i + k]);
       corners[k] = stage->instanced ? vec_sub(vertex, inner_origin)
                                     : vec_map_point(work->moved.instances[index].transform, vertex);
     }
     rgi_triangle *triangle = stage->triangles + placement->first_triangle + i;
-    describe_triangle(corners, rounded_about, triangle);
+    describe_triangle(corners, flipped, rounded_about, triangle);
     triangle->material = triangle_material(stage, mesh, i);
     triangle->light = RG_NONE;
     triangle->placement = index;

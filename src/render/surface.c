@@ -31,11 +31,10 @@ RGI_INLINE patch patch_at(const rgi_stage *stage, const rgi_placement *placement
   const rg_scene_mesh *mesh = placement->mesh;
   const uint32_t *corners =
       mesh->indices + 3 * ((size_t)(triangle - stage->triangles) - placement->first_triangle);
-  bool swapped = placement->mirrored && !stage->instanced;
   patch at = {stage,
               mesh,
               stage->materials + triangle->material,
-              {corners[0], corners[1 + swapped], corners[2 - swapped]},
+              {corners[0], corners[1], corners[2]},
               u,
               v,
               0,

@@ -30,6 +30,10 @@ RGI_INLINE vuint vu_count_before(vmask mask) {
   return (bits + (bits >> 8)) & 0xff;
 }
 
+RGI_INLINE vdouble vd_dot(const vdouble a[3], const vdouble b[3]) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
 /* The lower (0) or upper (1) half of the lanes, in double. */
 RGI_INLINE vdouble vd_widen(vfloat a, int half) {
   float lanes[RGI_WIDTH];
@@ -78,23 +82,47 @@ RGI_INLINE rgi_octet rgi_join_quads(const void *a, const void *b) {
   return __builtin_shufflevector(q_load(a), q_load(b), 0, 1, 2, 3, 4, 5, 6, 7);
 }
 
+/* The four floats at `offset` in every `step`th record, one after another. */
+RGI_INLINE vfloat v_load_quads(char *const *records, size_t step, size_t offset) {
+  rgi_octet first = rgi_join_quads(records[0] + offset, records[step] + offset);
+#if RGI_WIDTH == 16
+  rgi_octet second = rgi_join_quads(records[2 * step] + offset, records[3 * step] + offset);
+  return __builtin_shufflevector(first, second, RGI_EACH_QUAD(0, 1, 2, 3));
+#else
+  return first;
+#endif
+}
+
 /* columns[k] gets float k of the four that start `offset` bytes into each lane's record. */
 RGI_INLINE void v_load_columns(char *const records[RGI_WIDTH], size_t offset, vfloat columns[4]) {
   vfloat rows[4];
   RGI_UNROLL
-  for (int k = 0; k < 4; k++) {
-    rgi_octet first = rgi_join_quads(records[k] + offset, records[k + 4] + offset);
-#if RGI_WIDTH == 16
-    rgi_octet second = rgi_join_quads(records[k + 8] + offset, records[k + 12] + offset);
-    rows[k] = __builtin_shufflevector(first, second, RGI_EACH_QUAD(0, 1, 2, 3));
-#else
-    rows[k] = first;
-#endif
-  }
+  for (int k = 0; k < 4; k++) rows[k] = v_load_quads(records + k, 4, offset);
   v_transpose_quads(rows, columns);
 }
 
-/* The reverse, for sixteen floats. Whole vectors are stored, since scattered stores are slow. */
+/* The same for two doubles. */
+RGI_INLINE void vd_load_columns(char *const records[RGI_HALF], size_t offset, vdouble columns[2]) {
+  vfloat even = v_load_quads(records, 2, offset), odd = v_load_quads(records + 1, 2, offset);
+  columns[0] = (vdouble)RGI_MIX_QUADS(even, odd, 0, 1, RGI_WIDTH, RGI_WIDTH + 1);
+  columns[1] = (vdouble)RGI_MIX_QUADS(even, odd, 2, 3, RGI_WIDTH + 2, RGI_WIDTH + 3);
+}
+
+/* The reverse of v_load_columns. */
+RGI_INLINE void v_store_four_columns(char *const records[RGI_WIDTH], size_t offset,
+                                     const vfloat columns[4]) {
+  union {
+    vfloat rows[4];
+    quad quads[4][RGI_WIDTH / 4];
+  } turned;
+  v_transpose_quads(columns, turned.rows);
+  RGI_UNROLL
+  for (int lane = 0; lane < RGI_WIDTH; lane++) {
+    memcpy(records[lane] + offset, &turned.quads[lane % 4][lane / 4], sizeof(quad));
+  }
+}
+
+/* The same for sixteen floats. Whole vectors are stored, since scattered stores are slow. */
 RGI_INLINE void v_store_columns(char *const records[RGI_WIDTH], size_t offset,
                                 const vfloat columns[16]) {
   vfloat quads[4][4];

@@ -39,11 +39,6 @@ RGI_INLINE vuint vu_load(const void *from) {
 RGI_INLINE void v_store(void *to, vfloat a) { memcpy(to, &a, sizeof a); }
 RGI_INLINE void vu_store(void *to, vuint a) { memcpy(to, &a, sizeof a); }
 
-RGI_INLINE void vd_store_floats(float *to, vdouble a) {
-  vhalf rounded = __builtin_convertvector(a, vhalf);
-  memcpy(to, &rounded, sizeof rounded);
-}
-
 RGI_INLINE void vu_store_u16(void *to, vuint a) {
   typedef uint16_t vshort __attribute__((vector_size(2 * RGI_WIDTH)));
   vshort narrow = __builtin_convertvector(a, vshort);

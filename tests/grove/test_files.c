@@ -50,23 +50,41 @@ static rg_accel *build_terrain(const rg_build_options *options) {
   return accel;
 }
 
+/* Has every list: its last triangle is flipped, and so far from the others that it needs
+ * remainders. */
+static rg_accel *build_far_apart(void) {
+  const double y = 5400000.3, corners[][9] = {{0, 0, 0, 1, 0, 0, 0, 1, 0},
+                                              {0, 0, 1, 1, 0, 1, 0, 1, 1},
+                                              {0, y, 4, 6, y + 1, 4, 0, y + 6, 1}};
+  rg_mesh mesh = {.vertices_f64 = *corners,
+                  .vertex_count = 9,
+                  .triangle_count = 3,
+                  .masks = (const uint32_t[]){1, 1, 2},
+                  .flipped = (const bool[]){false, false, true}};
+  rg_accel *accel;
+  assert_ok(rg_build(&mesh, NULL, &accel));
+  return accel;
+}
+
 /* What version-1.grove holds, so it must not change. */
 static rg_accel *build_everything(void) {
-  rg_accel *parts[4] = {build_terrain(NULL),
+  rg_accel *parts[5] = {build_terrain(NULL),
                         build_terrain(&(rg_build_options){.method = RG_BVH_SAH, .leaf_size = 12})},
            *top;
   const rg_sphere spheres[] = {
       {{1, 5400002.1, 2}, 0.7}, {{4, 5400004.1, 3}, -1}, {{5, 5400001.1, 2}, 1}};
   assert_ok(rg_build_spheres(spheres, 3, NULL, parts + 2));
   assert_ok(rg_build(&(rg_mesh){0}, NULL, parts + 3));
+  parts[4] = build_far_apart();
   const rg_instance instances[] = {{parts[2], {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}, 1},
                                    {parts[0], {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}, 0},
                                    {parts[1], {{1, 0, 0.5, 0}, {0, 1, 0, 0}, {0, 0, -1, 5}}, 6},
                                    {parts[0], {{0, 0, 1, 2}, {0, 1, 0, 0.25}, {1, 0, 0, 0}}, 3},
                                    {parts[3], {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}, 0},
-                                   {parts[1], {{0}}, 0}};
+                                   {parts[1], {{0}}, 0},
+                                   {parts[4], {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}, 0}};
   assert_ok(rg_build_instances(instances, COUNT_OF(instances), NULL, &top));
-  for (int i = 0; i < 4; i++) rg_free(parts[i]);
+  for (int i = 0; i < 5; i++) rg_free(parts[i]);
   return top;
 }
 
@@ -90,6 +108,7 @@ static void assert_same(rg_accel *loaded, const rg_accel *original) {
   }
   assert_true(assert_same_answers(loaded, original, rays, RAYS, NULL) > RAYS / 8);
   assert_same_answers(loaded, original, rays, RAYS, &(rg_query_options){.mask = 2});
+  assert_same_answers(loaded, original, rays, RAYS, &(rg_query_options){.cull_back_faces = true});
   rg_free(loaded);
 }
 
@@ -120,7 +139,7 @@ static void version_1_still_opens(void **state) {
   (void)state;
   rg_accel *original = build_everything(), *loaded;
   assert_ok(rg_load(TEST_SOURCE_DIR "/version-1.grove", &loaded));
-  rg_instance instances[6];
+  rg_instance instances[7];
   assert_ok(rg_get_instances(loaded, instances));
   assert_ptr_equal(instances[1].accel, instances[3].accel);
   assert_same(loaded, original);

@@ -28,6 +28,7 @@ static void assert_hits_lead_back(const rg_scene *scene, rg_layout layout, rg_me
     assert_int_equal(hit.primitive, layout == RG_LAYOUT_INSTANCED ? 1 : 2 * i + 1);
     rg_scene_hit found = rg_scene_locate(&built, &hit);
     assert_true(found.instance == i + (i > 0) && found.primitive == 1);
+    assert_true(found.u == hit.u && found.v == hit.v);
     assert_vector(((float[]){found.u, found.v, hit.t}), 0.25, 0.5, i == 2 ? 4 : 5);
     rg_surface surface;
     assert_ok(rg_hit_surfaces(built.accel, &rays[i], &hit, &surface, 1, NULL));

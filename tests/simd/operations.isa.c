@@ -90,11 +90,10 @@ static void check_reductions(const vfloat four[4]) {
 }
 
 static void check_doubles(vfloat floats) {
-  float given[RGI_WIDTH], lesser[RGI_HALF], greater[RGI_HALF];
+  float given[RGI_WIDTH], lesser[RGI_WIDTH], *greater = lesser + RGI_HALF;
   v_store(given, floats);
   vdouble a = vd_load_floats(given), b = vd_load_floats(given + RGI_HALF);
-  vd_store_floats(lesser, vd_min(a, b));
-  vd_store_floats(greater, vd_max(a, b));
+  v_store(lesser, v_narrow(vd_min(a, b), vd_max(a, b)));
   unsigned less = 0;
   for (unsigned i = 0; i < RGI_HALF; i++) {
     float x = given[i], y = given[RGI_HALF + i];

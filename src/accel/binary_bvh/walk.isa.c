@@ -9,9 +9,9 @@ typedef struct {
   quad inverse[3], offset[3];
 } ray_state;
 
-RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stretch, float entry,
-                            float exit, ray_state *state, rgi_visit *top) {
-  rgi_slabs slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad);
+RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rgi_walker *walker, ray_state *state,
+                            rgi_visit *top) {
+  rgi_slabs slabs = rgi_walker_slabs(accel, walker);
   iquad swap = ((iquad)slabs.entry_offset ^ (iquad)slabs.exit_offset) & (slabs.inverse < 0);
   quad lower = (quad)((iquad)slabs.entry_offset ^ swap);
   quad upper = (quad)((iquad)slabs.exit_offset ^ swap);
@@ -20,7 +20,7 @@ RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stre
     state->inverse[axis] = q_splat(slabs.inverse[axis]);
     state->offset[axis] = (quad){lower[axis], upper[axis], lower[axis], upper[axis]};
   }
-  return rgi_push_root(accel, &slabs, entry, exit, top);
+  return rgi_push_root(accel, walker, &slabs, top);
 }
 
 RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit visit,

@@ -3,7 +3,8 @@
  * No float plane passes exactly through a vertex, so planes are thick. With u = 2^-24 and `reach`
  * the largest coordinate in the node, a triangle may stand 8u * reach, plus its margin, out of its
  * side. The traversal's rounding adds under 14u * reach, and 21u of the origin's largest
- * coordinate. The link to a node holds the node's share of all this as its value. */
+ * coordinate; a ray's remainder adds 2u and 4u. The link to a node holds the node's share of all
+ * this as its value. */
 #pragma once
 
 #include "accel/space_split.h"

@@ -83,7 +83,7 @@ static rgi_link divide(rgi_builder *builder, rgi_region *region) {
       !rgi_may_halve(region))
     return rgi_add_leaf(builder, region);
   rgi_box bounds = rgi_bounds_of(rgi_references_of(builder, region), region->count);
-  float reach = q_largest(q_max(q_abs(bounds.lo), q_abs(bounds.hi)))[0], margin = bounds.hi[3];
+  float reach = rgi_reach_of(bounds), margin = bounds.hi[3];
   rgi_face face = {.tolerance = reach * RGI_BSP_TOLERANCE + margin};
   if (!rgi_choose_bsp_plane(builder, parent, face.tolerance, &face.plane))
     return rgi_add_leaf(builder, region);

@@ -9,17 +9,18 @@ typedef struct {
   float pad, least_speed;
 } ray_state;
 
-RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stretch, float entry,
-                            float exit, ray_state *state, rgi_visit *top) {
-  state->origin = q_point(ray->origin) - accel->center;
+RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rgi_walker *walker, ray_state *state,
+                            rgi_visit *top) {
+  state->origin = q_point(walker->ray->origin) - accel->center;
   state->origin[3] = -1;
-  state->direction = q_point(ray->direction) * (1 / stretch);
+  state->direction = q_point(walker->ray->direction) * (1 / walker->stretch);
   /* The last term and the least speed are there for the same reasons as in slabs.h. */
   state->pad = q_largest(q_abs(state->origin))[0] * RGI_BSP_PAD +
-               RGI_MAX(stretch, 0x1p28f) * 0x1p-100f * 0x1p-47f;
+               RGI_MAX(walker->stretch, 0x1p28f) * 0x1p-100f * 0x1p-47f;
+  if (walker->remainder) state->pad += q_largest(q_abs(accel->center))[0] * (2 * RGI_CENTER_PAD);
   state->least_speed = q_largest(q_abs(state->direction))[0] * 0x1p-40f;
-  rgi_slabs slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad);
-  return rgi_push_root(accel, &slabs, entry, exit, top);
+  rgi_slabs slabs = rgi_walker_slabs(accel, walker);
+  return rgi_push_root(accel, walker, &slabs, top);
 }
 
 RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit visit,

@@ -45,16 +45,23 @@ RGI_INLINE void advance(ray_position *at, const ray_state *state) {
 /* A hit's t is rounded, so it may be reported this far from where it is. */
 RGI_INLINE double rounding_at(double distance) { return fabs(distance) * 0x1p-22 + 0x1p-140; }
 
-RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stretch, float entry,
-                            float exit, ray_state *state, rgi_visit *top) {
+RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rgi_walker *walker, ray_state *state,
+                            rgi_visit *top) {
   const rgi_grid *grid = rgi_grid_in(accel->tree.data);
   if (!grid->everything.count) return top;
+  const float stretch = walker->stretch, entry = walker->entry, exit = walker->exit;
   double origin[3], direction[3], inverse[3]; /* in cells, and cells for each unit of distance */
   double scale = 1 / grid->cell_size, fastest = 0, reach = 0;
   RGI_UNROLL
   for (int k = 0; k < 3; k++) {
-    origin[k] = ((double)ray->origin[k] - accel->center[k] - grid->corner[k]) * scale;
-    direction[k] = ray->direction[k] * (scale / stretch);
+    origin[k] = walker->ray->origin[k];
+    direction[k] = walker->ray->direction[k];
+    if (walker->remainder) {
+      origin[k] += walker->remainder->origin[k];
+      direction[k] += walker->remainder->direction[k];
+    }
+    origin[k] = (origin[k] - accel->center[k] - grid->corner[k]) * scale;
+    direction[k] *= scale / stretch;
     fastest = RGI_MAX(fastest, fabs(direction[k]));
     reach = RGI_MAX(reach, fabs(origin[k]));
   }

@@ -11,9 +11,9 @@ typedef struct {
   } axes[3];
 } ray_state;
 
-RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stretch, float entry,
-                            float exit, ray_state *state, rgi_visit *top) {
-  rgi_slabs slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad);
+RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rgi_walker *walker, ray_state *state,
+                            rgi_visit *top) {
+  rgi_slabs slabs = rgi_walker_slabs(accel, walker);
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {
     state->axes[axis].inverse = slabs.inverse[axis];
@@ -21,7 +21,7 @@ RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stre
     state->axes[axis].exit_offset = slabs.exit_offset[axis];
     state->axes[axis].pad = copysignf(RGI_PLANE_PAD, slabs.inverse[axis]);
   }
-  return rgi_push_root(accel, &slabs, entry, exit, top);
+  return rgi_push_root(accel, walker, &slabs, top);
 }
 
 RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit visit,

@@ -11,11 +11,11 @@ typedef struct {
   unsigned mirror;
 } ray_state;
 
-RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rg_ray *ray, float stretch, float entry,
-                            float exit, ray_state *state, rgi_visit *top) {
-  state->slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad);
+RGI_INLINE rgi_visit *enter(const rg_accel *accel, const rgi_walker *walker, ray_state *state,
+                            rgi_visit *top) {
+  state->slabs = rgi_walker_slabs(accel, walker);
   state->mirror = ~q_bits((iquad)state->slabs.inverse) & 7;
-  return rgi_push_root(accel, &state->slabs, entry, exit, top);
+  return rgi_push_root(accel, walker, &state->slabs, top);
 }
 
 RGI_INLINE rgi_visit *step(const void *tree, const ray_state *state, rgi_visit visit,

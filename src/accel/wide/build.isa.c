@@ -233,8 +233,8 @@ static rg_status build_with(rg_accel *accel, const rgi_source *source,
                    .leaf_size = source->boxes     ? 1
                                 : RGI_WIDTH == 16 ? 13
                                                   : 6};
-  /* Pieces of triangles; small meshes can afford relatively more. */
-  size_t spare = options->quality == RG_QUALITY_HIGH && !source->boxes
+  /* Pieces of triangles, unless floats blur those. Small meshes can afford relatively more. */
+  size_t spare = options->quality == RG_QUALITY_HIGH && !source->boxes && !rgi_remainders_of(accel)
                      ? source->count / 3 + RGI_MIN(4 * source->count, 16384)
                      : 0;
   rg_status status = rgi_list_references(source, spare, options, &build.references);

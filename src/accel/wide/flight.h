@@ -47,13 +47,17 @@ typedef struct {
   size_t next_ray;  /* in `run` */
   bool only_counts; /* every crossing just adds one, so order does not matter */
   rgi_mode mode;
-  bool has_items;
+  bool has_items, has_remainders;
 } rgi_flight;
 
 #define RGI_HEIGHT_BITS (RGI_SLOT_STACK - 1U)
 
 RGI_INLINE rgi_slot *rgi_slot_at(const rgi_flight *flight, uint32_t place) {
   return (rgi_slot *)((char *)flight->memory + (place & ~RGI_HEIGHT_BITS));
+}
+
+RGI_INLINE const rg_accel *rgi_holder_of(const rgi_flight *flight, const rgi_slot *slot) {
+  return flight->has_items ? slot->inner : flight->accel;
 }
 
 RGI_INLINE const char *rgi_tree_of(const rgi_flight *flight, const rgi_slot *slot) {

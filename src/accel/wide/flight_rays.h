@@ -2,9 +2,8 @@
  * enter an instance. */
 #pragma once
 
-#include "accel/item.h"
 #include "accel/wide/flight.h"
-#include "accel/wide/ray_lanes.h"
+#include "accel/wide/instance_lanes.h"
 
 /* Lanes past `count` get the last slot again. */
 RGI_INLINE void rgi_find_slots(const rgi_flight *flight, const uint32_t *places, unsigned count,
@@ -93,44 +92,61 @@ RGI_INLINE vmask rgi_start_rays(rgi_flight *flight, const uint32_t *places, unsi
   vfloat stretch = rgi_stretch_lanes(&rays), center[3];
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) center[axis] = v_splat(accel->center[axis]);
-  rgi_slab_lanes slabs = rgi_slab_lanes_of(&rays, stretch, center, accel->cross_pad);
+  rgi_slab_lanes slabs =
+      rgi_slab_lanes_of(&rays, stretch, center, accel->cross_pad, flight->has_remainders);
   rgi_store_node_rays(slots, &rays, &slabs, stretch);
   vfloat reach = v_min(rays.direction[3], v_splat(FLT_MAX)), zero = v_splat(0);
   rgi_store_probes(slots, &rays, (const vfloat[]){reach, zero, zero, (vfloat)vu_splat(RG_MISS)});
   for (unsigned lane = 0; lane < count; lane++) {
     rgi_slot *slot = (rgi_slot *)slots[lane];
     rgi_assign_probe(&slot->probe, flight->next_ray + lane, flight->mode);
+    if (flight->has_remainders)
+      slot->probe.remainder = rgi_remainder_at(flight->batch, flight->next_ray + lane);
     if (flight->has_items) slot->outer_ray = slot->ray;
   }
   flight->next_ray += count;
   return rgi_valid_lanes(&rays);
 }
 
+/* Of the rays as the batch has them. */
+RGI_INLINE rgi_remainder_lanes rgi_load_remainder_lanes(const rgi_batch *batch,
+                                                        char *const slots[RGI_WIDTH]) {
+  rgi_remainder_lanes remainders = {0};
+  if (!batch->remainders) return remainders;
+  char *records[RGI_WIDTH];
+  for (unsigned lane = 0; lane < RGI_WIDTH; lane++)
+    records[lane] = (char *)(batch->remainders + ((rgi_slot *)slots[lane])->probe.ray);
+  v_load_columns(records, offsetof(rgi_ray_remainder, origin), remainders.origin);
+  v_load_columns(records, offsetof(rgi_ray_remainder, direction), remainders.direction);
+  return remainders;
+}
+
 /* Aims `count` rays at the instances that their links name, and pushes those instances' roots. */
 RGI_INLINE void rgi_enter_instances(const rgi_flight *flight, const uint32_t *links,
                                     uint32_t *places, unsigned count) {
-  char *slots[RGI_WIDTH], *records[RGI_WIDTH], *centers[RGI_WIDTH];
-  rg_ray local[RGI_WIDTH];
+  char *slots[RGI_WIDTH], *records[RGI_WIDTH], *instances[RGI_WIDTH], *centers[RGI_WIDTH];
   rgi_find_slots(flight, places, count, slots);
-  for (unsigned lane = 0; lane < count; lane++) {
+  for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
     rgi_slot *slot = (rgi_slot *)slots[lane];
-    const rgi_instance *instance = rgi_instance_at(flight->accel, rgi_link_item(links[lane]));
-    local[lane] = rgi_ray_in_instance(instance, flight->batch->rays + slot->probe.ray);
-    local[lane].tmax = slot->probe.hit.t;
-    slot->probe.instance = rgi_link_item(links[lane]);
+    slot->probe.instance = rgi_link_item(links[RGI_MIN(lane, count - 1)]);
+    const rgi_instance *instance = rgi_instance_at(flight->accel, slot->probe.instance);
     slot->inner = instance->given.accel;
     slot->inner_tree = slot->inner->tree.data;
-  }
-  for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
-    records[lane] = (char *)(local + RGI_MIN(lane, count - 1));
-    centers[lane] = (char *)&((rgi_slot *)slots[lane])->inner->center;
+    instances[lane] = (char *)instance;
+    records[lane] = (char *)(flight->batch->rays + slot->probe.ray);
+    centers[lane] = (char *)&slot->inner->center;
   }
   rgi_ray_lanes rays = rgi_load_ray_records(records);
+  rgi_remainder_lanes remainders = rgi_load_remainder_lanes(flight->batch, slots);
+  rgi_lanes_into_instances(instances, &rays, &remainders);
+  v_store_four_columns(slots, offsetof(rgi_slot, probe.remainder.origin), remainders.origin);
+  v_store_four_columns(slots, offsetof(rgi_slot, probe.remainder.direction), remainders.direction);
   vfloat center[4], outer[4], hit[4];
   v_load_columns(slots, offsetof(rgi_slot, probe.hit), hit);
+  rays.direction[3] = hit[0];
   v_load_columns(centers, 0, center);
   v_load_columns(slots, offsetof(rgi_slot, outer_ray.inverse), outer);
-  rgi_slab_lanes slabs = rgi_slab_lanes_of(&rays, outer[3], center, RGI_CROSS_PAD);
+  rgi_slab_lanes slabs = rgi_slab_lanes_of(&rays, outer[3], center, RGI_CROSS_PAD, true);
   rgi_store_node_rays(slots, &rays, &slabs, outer[3]);
   rgi_store_probes(slots, &rays, hit);
   unsigned valid = m_bits(rgi_valid_lanes(&rays));

@@ -50,7 +50,7 @@ static RGI_NOINLINE void rgi_settle_lanes(rgi_lane_probes *probes, const rgi_clu
       frame.axis[k] = probes->frames.axis[k][lane];
     }
     rgi_cluster_corners(cluster, triangle[lane], frame.axis, corners);
-    rgi_crossing crossing = rgi_settle_crossing(&frame, corners);
+    rgi_crossing crossing = rgi_settle_crossing(rgi_sight(&frame, corners));
     found.t[lane] = crossing.t;
     found.u[lane] = crossing.u;
     found.v[lane] = crossing.v;
@@ -77,7 +77,8 @@ RGI_INLINE void rgi_test_lanes(rgi_lane_probes *probes, const rgi_cluster *clust
     }
     if (!shared_axis) rgi_rotate_lanes(probes->frames.axis[2], corners[i]);
   }
-  rgi_crossings found = rgi_cross_lanes(corners, probes->frames.origin, probes->frames.direction);
+  rgi_crossings found =
+      rgi_cross_lanes(corners, probes->frames.origin, probes->frames.direction, NULL, NULL);
   found.hit &= testing;
   rgi_record_lanes(probes, &found, vu_permute(vu_load(rgi_cluster_primitives(cluster)), triangle),
                    mode);
@@ -99,14 +100,11 @@ RGI_INLINE void rgi_finish_lanes(const rgi_lane_probes *probes, rg_hit *hits, bo
   }
   vfloat columns[4] = {v_select(missed, v_splat(INFINITY), probes->t), probes->u, probes->v,
                        (vfloat)probes->primitive};
-  union {
-    vfloat rows[4];
-    quad quads[4][RGI_WIDTH / 4];
-  } records;
-  v_transpose_quads(columns, records.rows);
+  char *records[RGI_WIDTH];
   RGI_UNROLL
   for (int lane = 0; lane < RGI_WIDTH; lane++) {
-    memcpy(hits + first + lane, &records.quads[lane % 4][lane / 4], sizeof(quad));
+    records[lane] = (char *)(hits + first + lane);
     hits[first + lane].instance = (uint32_t)((int32_t)probes->primitive[lane] >> 31);
   }
+  v_store_four_columns(records, 0, columns);
 }

@@ -56,7 +56,8 @@ typedef struct {
 } rgi_slab_lanes;
 
 RGI_INLINE rgi_slab_lanes rgi_slab_lanes_of(const rgi_ray_lanes *rays, vfloat stretch,
-                                            const vfloat center[3], float cross_pad) {
+                                            const vfloat center[3], float cross_pad,
+                                            bool has_remainders) {
   rgi_slab_lanes slabs;
   vfloat origin[3], shrink = (vfloat)(0x7f000000 - (vuint)stretch);
   RGI_UNROLL
@@ -68,7 +69,9 @@ RGI_INLINE rgi_slab_lanes rgi_slab_lanes_of(const rgi_ray_lanes *rays, vfloat st
   for (int axis = 0; axis < 3; axis++) {
     vuint sign = (vuint)(rays->direction[axis] + 0.0f) & 0x80000000;
     vfloat length = v_max(v_abs(rays->direction[axis]) * shrink, shortest);
-    vfloat ahead = (vfloat)((vuint)(v_abs(origin[axis]) * RGI_AXIS_PAD + shared_pad) | sign);
+    vfloat pad = v_abs(origin[axis]) * RGI_AXIS_PAD + shared_pad;
+    if (has_remainders) pad += v_abs(center[axis]) * RGI_CENTER_PAD;
+    vfloat ahead = (vfloat)((vuint)pad | sign);
     slabs.inverse[axis] = (vfloat)((vuint)(1 / length) | sign);
     slabs.entry_offset[axis] = (origin[axis] + ahead) * slabs.inverse[axis];
     slabs.exit_offset[axis] = (origin[axis] - ahead) * slabs.inverse[axis];

@@ -24,6 +24,12 @@ static RGI_NOINLINE void start_over_alone(const rg_accel *accel, const rgi_batch
   rgi_probe_wide(accel, ray, probe);
 }
 
+/* For a ray very near an edge. */
+static RGI_NOINLINE void test_alone(rgi_probe *probe, const rg_accel *accel,
+                                    const rgi_cluster *cluster, unsigned lane) {
+  rgi_probe_triangle(probe, accel, cluster, lane, RGI_GENERAL);
+}
+
 /* Returns the ray's new place. */
 RGI_INLINE uint32_t step_through_node(const rgi_flight *flight, uint32_t link, uint32_t place,
                                       bool outer) {
@@ -103,14 +109,36 @@ RGI_INLINE void step_through_clusters(rgi_flight *flight) {
   size_t count = flight->lengths[RGI_LINK_CLUSTER];
   for (size_t i = 0; i < count; i++) {
     const rgi_slot *slot = rgi_slot_at(flight, queue->places[i]);
-    filtered[i] =
-        rgi_filter_cluster(rgi_cluster_of(flight, slot, queue->links[i]), &slot->probe.frame);
+    filtered[i] = rgi_filter_cluster(rgi_cluster_of(flight, slot, queue->links[i]),
+                                     &slot->probe.frame, flight->has_remainders);
   }
   flight->lengths[RGI_LINK_CLUSTER] = 0;
   for (size_t i = 0; i < count; i += RGI_WIDTH)
     rgi_pop_unless_candidates(flight, m_first(RGI_MIN(count - i, RGI_WIDTH)),
                               vu_load(queue->links + i), vu_load(queue->places + i),
                               vu_load(filtered + i));
+}
+
+/* rgi_cross_lanes for the rays in `slots`, with their remainders and those of their triangles. */
+static RGI_NOINLINE rgi_crossings cross_finely(char *const slots[RGI_WIDTH],
+                                               const float *const of_corners[RGI_WIDTH],
+                                               vfloat corners[3][3], const vfloat origin[3],
+                                               const vfloat direction[3]) {
+  vfloat axes[4], corner_remainders[3][3];
+  rgi_remainder_lanes remainders;
+  v_load_columns(slots, offsetof(rgi_slot, probe.frame.axis), axes);
+  v_load_columns(slots, offsetof(rgi_slot, probe.remainder.origin), remainders.origin);
+  v_load_columns(slots, offsetof(rgi_slot, probe.remainder.direction), remainders.direction);
+  rgi_rotate_lanes((vuint)axes[2], remainders.origin);
+  rgi_rotate_lanes((vuint)axes[2], remainders.direction);
+  for (size_t i = 0; of_corners && i < 3; i++) {
+    const float *points[RGI_WIDTH];
+    for (int lane = 0; lane < RGI_WIDTH; lane++) points[lane] = of_corners[lane] + 3 * i;
+    v_load_points(points, corner_remainders[i]);
+    rgi_rotate_lanes((vuint)axes[2], corner_remainders[i]);
+  }
+  return rgi_cross_lanes(corners, origin, direction, &remainders,
+                         of_corners ? corner_remainders : NULL);
 }
 
 /* Runs the exact test on one candidate each of the last `count` rays that wait for it. */
@@ -122,6 +150,9 @@ RGI_INLINE void test_candidates(rgi_flight *flight, unsigned count) {
   quad rows[RGI_WIDTH][3];
   uint32_t primitives[RGI_WIDTH];
   char *slots[RGI_WIDTH], *records[RGI_WIDTH];
+  static const rgi_corner_remainders none;
+  const float *of_corners[RGI_WIDTH];
+  bool corners_have_remainders = false;
   for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
     unsigned entry = RGI_MIN(lane, count - 1),
              triangle = (unsigned)__builtin_ctz(candidates[entry]);
@@ -135,6 +166,11 @@ RGI_INLINE void test_candidates(rgi_flight *flight, unsigned count) {
     }
     primitives[lane] = rgi_cluster_primitives(cluster)[triangle];
     slots[lane] = (char *)slot;
+    if (!flight->has_remainders) continue;
+    const rgi_corner_remainders *remainders = rgi_remainders_of(rgi_holder_of(flight, slot));
+    of_corners[lane] = remainders ? *remainders[primitives[lane]] : *none;
+    __builtin_prefetch(of_corners[lane] + 4);
+    corners_have_remainders |= remainders != NULL;
   }
   vfloat columns[4], corners[3][3], origin[4], direction[4], ends[4];
   RGI_UNROLL
@@ -148,7 +184,10 @@ RGI_INLINE void test_candidates(rgi_flight *flight, unsigned count) {
   v_load_columns(slots, offsetof(rgi_slot, probe.frame.origin), origin);
   v_load_columns(slots, offsetof(rgi_slot, probe.frame.direction), direction);
   v_load_columns(slots, offsetof(rgi_slot, probe.tmin), ends);
-  rgi_crossings found = rgi_cross_lanes(corners, origin, direction);
+  rgi_crossings found = flight->has_remainders
+                            ? cross_finely(slots, corners_have_remainders ? of_corners : NULL,
+                                           corners, origin, direction)
+                            : rgi_cross_lanes(corners, origin, direction, NULL, NULL);
   unsigned used = (1U << count) - 1;
   unsigned hits = found.hit & used &
                   m_bits(m_and(v_less_equal(ends[0], found.t), v_less_equal(found.t, ends[1])));
@@ -161,21 +200,31 @@ RGI_INLINE void test_candidates(rgi_flight *flight, unsigned count) {
     }
     rgi_crossing crossing = {found.t[lane], found.u[lane], found.v[lane],
                              true,          true,          found.front >> lane & 1};
-    rgi_record_in_range(&slot->probe, flight->has_items ? slot->inner : flight->accel, crossing,
-                        primitives[lane], flight->mode);
+    rgi_record_in_range(&slot->probe, rgi_holder_of(flight, slot), crossing, primitives[lane],
+                        flight->mode);
     places[lane] = rgi_prune(flight, places[lane]);
   }
   for (unsigned lanes = found.in_doubt & used; RGI_UNLIKELY(lanes); lanes &= lanes - 1) {
     unsigned lane = (unsigned)__builtin_ctz(lanes);
     rgi_slot *slot = (rgi_slot *)slots[lane];
-    rgi_settle_triangle(&slot->probe, flight->has_items ? slot->inner : flight->accel,
-                        rgi_cluster_of(flight, slot, links[lane]),
-                        (unsigned)__builtin_ctz(candidates[lane]), flight->mode);
+    test_alone(&slot->probe, rgi_holder_of(flight, slot), rgi_cluster_of(flight, slot, links[lane]),
+               (unsigned)__builtin_ctz(candidates[lane]));
     places[lane] = rgi_prune(flight, places[lane]);
   }
   vuint rest = vu_load(candidates) & (vu_load(candidates) - 1);
   if (flight->mode == RGI_ANY) rest = vu_select(m_from_bits(hits), vu_splat(0), rest);
   rgi_pop_unless_candidates(flight, m_first(count), vu_load(links), vu_load(places), rest);
+}
+
+RGI_INLINE void prefetch_instances(const rgi_flight *flight) {
+  const uint32_t *links = flight->memory->queues[RGI_LINK_ITEM].links;
+  for (size_t i = 0; flight->accel->instances_join_rounds && i < flight->lengths[RGI_LINK_ITEM];
+       i++) {
+    const rgi_instance *instance = rgi_instance_at(flight->accel, rgi_link_item(links[i]));
+    __builtin_prefetch(instance);
+    __builtin_prefetch((const char *)instance + RGI_CACHE_LINE);
+    __builtin_prefetch(&instance->given.accel);
+  }
 }
 
 RGI_INLINE void run_items(rgi_flight *flight, unsigned count) {
@@ -227,6 +276,8 @@ RGI_INLINE void fly(rgi_flight flight) {
   const rgi_batch *batch = flight.batch;
   flight.only_counts = batch->query == RGI_FIND_ALL && !batch->max_hits && !batch->rules &&
                        !flight.accel->repeats_primitives;
+  flight.has_remainders =
+      flight.has_items || (flight.mode == RGI_GENERAL && rgi_needs_remainders(flight.accel, batch));
   unsigned used = (unsigned)RGI_MIN(batch->count, RGI_SLOTS);
   /* Prefetches and whole vectors read past the queues' ends. */
   for (rgi_queue *queue = flight.memory->queues; queue < flight.memory->queues + RGI_QUEUES;
@@ -250,6 +301,7 @@ RGI_INLINE void fly(rgi_flight flight) {
     while ((count = ready(&flight, RGI_CANDIDATES))) test_candidates(&flight, count);
     while ((count = ready(&flight, RGI_LINK_NONE))) replace_ended_rays(&flight, count);
     if (flight.has_items) {
+      prefetch_instances(&flight);
       step_through_nodes(&flight, RGI_LINK_ITEM_NODE);
       while ((count = ready(&flight, RGI_LINK_ITEM))) run_items(&flight, count);
     }
@@ -267,18 +319,15 @@ RGI_INLINE void fly(rgi_flight flight) {
   static RGI_NOINLINE void name(const rg_accel *accel, rgi_batch *batch,                           \
                                 const rgi_ray_runs *rays) {                                        \
     rgi_flight_memory memory;                                                                      \
-    fly((rgi_flight){&memory,                                                                      \
-                     {0},                                                                          \
-                     0,                                                                            \
-                     accel->tree.data,                                                             \
-                     accel,                                                                        \
-                     batch,                                                                        \
-                     rays->runs,                                                                   \
-                     rays->runs + rays->count - 1,                                                 \
-                     rays->runs->first,                                                            \
-                     false,                                                                        \
-                     query_mode,                                                                   \
-                     items});                                                                      \
+    fly((rgi_flight){.memory = &memory,                                                            \
+                     .tree = accel->tree.data,                                                     \
+                     .accel = accel,                                                               \
+                     .batch = batch,                                                               \
+                     .run = rays->runs,                                                            \
+                     .last_run = rays->runs + rays->count - 1,                                     \
+                     .next_ray = rays->runs->first,                                                \
+                     .mode = (query_mode),                                                         \
+                     .has_items = (items)});                                                       \
   }
 DEFINE_FLIGHT(fly_closest, RGI_CLOSEST, false)
 DEFINE_FLIGHT(fly_any, RGI_ANY, false)
@@ -290,5 +339,7 @@ DEFINE_FLIGHT(fly_general_items, RGI_GENERAL, true)
 void rgi_trace_in_rounds(const rg_accel *accel, rgi_batch *batch, const rgi_ray_runs *rays) {
   static void (*const flights[2][3])(const rg_accel *, rgi_batch *, const rgi_ray_runs *) = {
       {fly_closest, fly_any, fly_general}, {fly_closest_items, fly_any_items, fly_general_items}};
-  flights[accel->geometry != RG_GEOMETRY_TRIANGLES][rgi_mode_of(batch)](accel, batch, rays);
+  bool has_items = accel->geometry != RG_GEOMETRY_TRIANGLES;
+  flights[has_items][has_items ? rgi_mode_of_query(batch) : rgi_mode_of(accel, batch)](accel, batch,
+                                                                                       rays);
 }

@@ -11,12 +11,14 @@ typedef struct {
   float distances[(RGI_WIDE_STACK + 15) / 16 * 16];
 } stack;
 
-RGI_INLINE rgi_node_ray aim(const rg_accel *accel, const rg_ray *ray, float tmax, float stretch) {
-  rgi_slabs slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad);
+RGI_INLINE rgi_node_ray aim(const rg_accel *accel, const rg_ray *ray, const rgi_probe *probe,
+                            float stretch, rgi_mode mode) {
+  rgi_slabs slabs =
+      rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad, rgi_has_remainders(probe, mode));
   unsigned octant = q_bits(q_load(ray->direction) < 0) & 7;
   slabs.inverse[3] = stretch;
   slabs.entry_offset[3] = ray->tmin * stretch;
-  slabs.exit_offset[3] = tmax * stretch;
+  slabs.exit_offset[3] = probe->hit.t * stretch;
   rgi_node_ray aimed = {.order_shift = 4 * octant};
   memcpy(&aimed, &slabs, sizeof slabs);
   RGI_UNROLL
@@ -55,8 +57,8 @@ RGI_INLINE void walk(const rg_accel *accel, const rg_ray *ray, rgi_probe *probe,
   /* Directions of ordinary length need no stretch, nor the wait for it. */
   float stretch = rgi_stretch_of(ray);
   rgi_node_ray aimed = RGI_UNLIKELY(stretch < 0x1p-20f || stretch > 0x1p20f)
-                           ? aim(accel, ray, probe->hit.t, stretch)
-                           : aim(accel, ray, probe->hit.t, 1);
+                           ? aim(accel, ray, probe, stretch, mode)
+                           : aim(accel, ray, probe, 1, mode);
   size_t height = 1;
   for (uint32_t link = accel->root;;) {
     unsigned kind = rgi_link_kind(link);

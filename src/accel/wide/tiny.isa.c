@@ -117,7 +117,8 @@ RGI_INLINE void test_places(rgi_lane_probes *probes, const rg_accel *accel, vuin
   }
   RGI_UNROLL
   for (int i = 0; i < 3; i++) rgi_rotate_lanes(probes->frames.axis[2], corners[i]);
-  rgi_crossings found = rgi_cross_lanes(corners, probes->frames.origin, probes->frames.direction);
+  rgi_crossings found =
+      rgi_cross_lanes(corners, probes->frames.origin, probes->frames.direction, NULL, NULL);
   found.hit &= testing;
   rgi_record_lanes(probes, &found, primitive, mode);
   number = 0;

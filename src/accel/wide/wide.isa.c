@@ -9,7 +9,7 @@
 enum { FEWEST_FOR_LANES = 4, FEWEST_FOR_ROUNDS = 10 };
 
 static void trace(const rg_accel *accel, rgi_batch *batch) {
-  bool is_plain = accel->geometry == RG_GEOMETRY_TRIANGLES && rgi_mode_of(batch) != RGI_GENERAL;
+  bool is_plain = rgi_mode_of(accel, batch) != RGI_GENERAL;
   size_t cluster_bytes = accel->clusters_end - accel->clusters_begin;
   bool is_tiny = is_plain && cluster_bytes <= RGI_TINY_BYTES;
   if (batch->count < (is_tiny ? FEWEST_FOR_LANES : FEWEST_FOR_ROUNDS) ||

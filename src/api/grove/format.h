@@ -1,7 +1,7 @@
 /* The records of a .grove file, version 1. docs/grove-format.md describes it. They never change. */
 #pragma once
 
-#include "accel/cluster.h"
+#include "accel/accel.h"
 
 #include <raygrove.h>
 
@@ -15,7 +15,8 @@ typedef struct {
 } rgi_grove_header;
 
 typedef struct {
-  uint32_t geometry, primitives, skipped, has_masks;
+  uint32_t geometry, primitives, skipped;
+  uint32_t lists; /* a bit for each of accel->lists that follows */
   double origin[3];
   uint32_t method, quality, leaf_size, max_depth, buckets, split_rule, candidates;
   float density;
@@ -39,10 +40,13 @@ _Static_assert(
         RGI_CLUSTER_ALIGNMENT == 16,
     "clusters are saved as they are: a new layout needs converting to and from this one");
 
-/* Of what follows the clusters: skipped triangles and masks, or spheres, or instances. */
+/* Of what follows the clusters: skipped triangles and their lists, or spheres, or instances. */
 static inline uint64_t rgi_grove_list_bytes(const rgi_grove_structure *record) {
   uint64_t count = record->primitives;
   if (record->geometry == RG_GEOMETRY_SPHERES) return count * sizeof(rg_sphere);
   if (record->geometry == RG_GEOMETRY_INSTANCES) return count * sizeof(rgi_grove_instance);
-  return (record->skipped + (record->has_masks ? count : 0)) * sizeof(uint32_t);
+  uint64_t bytes = record->skipped * sizeof(uint32_t);
+  for (int list = 0; list < RGI_TRIANGLE_LISTS; list++)
+    if (record->lists >> list & 1) bytes += count * rgi_list_entry_bytes[list];
+  return bytes;
 }

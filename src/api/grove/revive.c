@@ -2,6 +2,7 @@
 
 #include "api/handle.h"
 #include "api/items.h"
+#include "api/mesh.h"
 
 static rg_status malformed(const char *cause) { return rg_fail(RG_ERROR_FORMAT, "%s", cause); }
 
@@ -77,17 +78,31 @@ static rg_status rebuild_tree(rgi_stored *stored, const rgi_census *census,
   return status;
 }
 
+static rg_status take_lists(const rgi_stored *stored) {
+  rg_accel *accel = stored->accel;
+  if (stored->record.lists >> RGI_TRIANGLE_LISTS)
+    return malformed("it has a list of an unknown kind");
+  size_t offset = stored->record.skipped * sizeof(uint32_t);
+  for (int list = 0; list < RGI_TRIANGLE_LISTS; list++) {
+    if (!(stored->record.lists >> list & 1) || !accel->primitives) continue;
+    rg_status status = rgi_take_list(accel, list, (const char *)stored->lists.data + offset);
+    if (status != RG_OK) return status;
+    offset += accel->lists[list].bytes;
+  }
+  const float *remainders = accel->lists[RGI_REMAINDERS].data;
+  for (size_t i = 0; remainders && i < 9 * accel->primitives; i++)
+    if (!(fabsf(remainders[i]) <= RG_MAX_COORDINATE * 0x1p-24f))
+      return malformed("a remainder is out of range");
+  return RG_OK;
+}
+
 static rg_status revive_triangles(rgi_stored *stored, const rg_build_options *options) {
   const rgi_grove_structure *record = &stored->record;
   rg_accel *accel = stored->accel;
   rgi_census census = {0};
   rg_status status = check_triangles(stored, &census);
-  if (status == RG_OK && record->has_masks)
-    status = rgi_allocate(options->allocator, record->primitives * sizeof(uint32_t), &accel->masks);
+  if (status == RG_OK) status = take_lists(stored);
   if (status != RG_OK) return status;
-  if (accel->masks.data)
-    memcpy(accel->masks.data, (const uint32_t *)stored->lists.data + record->skipped,
-           accel->masks.bytes);
   if (accel->structure->layout_tag && record->layout_tag == accel->structure->layout_tag())
     return adopt_tree(stored, &census);
   return rebuild_tree(stored, &census, options);

@@ -26,7 +26,7 @@ static rgi_grove_structure describe(const rg_accel *accel) {
   const rg_build_options *options = &accel->options;
   rgi_grove_structure record = {.geometry = accel->geometry,
                                 .primitives = (uint32_t)accel->primitives,
-                                .has_masks = accel->masks.bytes > 0,
+
                                 .origin = {accel->origin[0], accel->origin[1], accel->origin[2]},
                                 .method = options->method,
                                 .quality = options->quality,
@@ -38,6 +38,8 @@ static rgi_grove_structure describe(const rg_accel *accel) {
                                 .density = options->density};
   if (accel->geometry != RG_GEOMETRY_TRIANGLES) return record;
   record.skipped = (uint32_t)accel->skipped;
+  for (int list = 0; list < RGI_TRIANGLE_LISTS; list++)
+    record.lists |= (uint32_t)(accel->lists[list].bytes > 0) << list;
   record.cluster_bytes = accel->clusters_end - accel->clusters_begin;
   if (!accel->structure->layout_tag || !record.cluster_bytes) return record;
   record.node_bytes = accel->clusters_begin;
@@ -68,7 +70,8 @@ static rg_status put_structure(sink *out, const rg_accel *accel) {
   if (record.cluster_bytes)
     put(out, rgi_cluster_at(accel, accel->clusters_begin), record.cluster_bytes);
   rg_status status = record.skipped ? put_skipped(out, accel) : RG_OK;
-  put(out, accel->masks.data, accel->masks.bytes);
+  for (int list = 0; list < RGI_TRIANGLE_LISTS; list++)
+    put(out, accel->lists[list].data, accel->lists[list].bytes);
   if (accel->geometry == RG_GEOMETRY_SPHERES) put(out, accel->items.data, accel->items.bytes);
   return status;
 }
