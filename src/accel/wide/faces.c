@@ -128,7 +128,7 @@ bool rgi_list_faces(const rg_accel *accel, rgi_block *block) {
        cluster < rgi_cluster_at(accel, accel->clusters_end);
        cluster = rgi_next_cluster(cluster), place += 1 << RGI_LANE_BITS) {
     for (unsigned lane = 0; lane < cluster->triangle_count; lane++) {
-      rgi_cluster_corners(cluster, lane, (const uint32_t[]){0, 1, 2}, triangles[count].corners);
+      rgi_cluster_corners(cluster, lane, rgi_xyz, triangles[count].corners);
       triangles[count++].place = place + lane;
     }
   }
