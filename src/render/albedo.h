@@ -85,7 +85,7 @@ static inline void tabulate_albedos(rgi_albedo_table *table, unsigned sheet) {
                                    glass_estimate(&surface, outgoing, half, 1 / eta), splat(0)}
                            : opaque_estimate(&surface, outgoing, half, roughness, point));
     }
-    store4(table->sheets[sheet] + first, sizeof **table->sheets, ALL_LANES,
-           scale(sum, splat(1.0f / POINTS)), splat(0));
+    store_records(table->sheets[sheet] + first, ALL_LANES,
+                  &(vec4){scale(sum, splat(1.0f / POINTS)), splat(0)}, 1);
   }
 }

@@ -111,7 +111,13 @@ static rg_status expose(const rg_renderer *renderer, rgi_wave *wave, size_t pixe
     rgi_sum red = 0, green = 0, blue = 0,
             *sums = film->sums + 3 * result_index(renderer, wave, pixel);
     for (size_t i = pixel * samples; i < (pixel + 1) * samples; i++) {
-      vuint bits = (vuint)vmin(positive(load(wave->radiance[i])), splat(0x1p48f * BELOW_ONE));
+      vfloat light = positive(load(wave->radiance[i])), units = light * 0x1p56f;
+      if (!any(units >= 0x1p63f)) {
+        red += (uint64_t)(int64_t)units[0], green += (uint64_t)(int64_t)units[1];
+        blue += (uint64_t)(int64_t)units[2];
+        continue;
+      }
+      vuint bits = (vuint)vmin(light, splat(0x1p48f * BELOW_ONE));
       red += to_fixed(bits[0]), green += to_fixed(bits[1]), blue += to_fixed(bits[2]);
     }
     sums[0] += red, sums[1] += green, sums[2] += blue;

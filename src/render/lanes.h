@@ -2,7 +2,7 @@
  * Every operation is a correctly rounded IEEE one within a lane, so the width changes no bit. */
 #pragma once
 
-#include "base/compiler.h"
+#include "simd/quad.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,10 +23,15 @@ typedef int32_t vint __attribute__((vector_size(4 * LANES)));
 typedef vint vmask; /* what a comparison gives: all bits or none */
 
 /* What differs between instruction sets. A vector is LANES / 4 groups of four lanes: `zip`
- * interleaves within groups, and group g loads from rows[4 * g]. */
+ * interleaves within groups, and group g loads from rows[4 * g]. `vmin` and `vmax` give `b` where
+ * either is NaN. `pack` moves the lanes of `keep` to where a transposition lists them in order, and
+ * `interleave` takes groups from two vectors in turn. */
 #if LANES == 16
 #include <immintrin.h>
+#define IN_EACH_GROUP(...) ((vuint){__VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__})
 RGI_INLINE vfloat vsqrt(vfloat a) { return _mm512_sqrt_ps(a); }
+RGI_INLINE vfloat vmin(vfloat a, vfloat b) { return _mm512_min_ps(a, b); }
+RGI_INLINE vfloat vmax(vfloat a, vfloat b) { return _mm512_max_ps(a, b); }
 RGI_INLINE vfloat zip_low(vfloat a, vfloat b) { return _mm512_unpacklo_ps(a, b); }
 RGI_INLINE vfloat zip_high(vfloat a, vfloat b) { return _mm512_unpackhi_ps(a, b); }
 RGI_INLINE unsigned lane_bits(vmask mask) { return _mm512_movepi32_mask((__m512i)mask); }
@@ -36,31 +41,62 @@ RGI_INLINE vfloat load_groups(const void *const *rows, size_t offset) {
   all = _mm512_insertf32x4(all, _mm_loadu_ps(rows[8] + offset), 2);
   return _mm512_insertf32x4(all, _mm_loadu_ps(rows[12] + offset), 3);
 }
+RGI_INLINE vuint look_up_bytes(vuint table, vuint index) {
+  return (vuint)_mm512_shuffle_epi8((__m512i)table, (__m512i)index);
+}
+RGI_INLINE vfloat pack(unsigned keep, vfloat a) {
+  const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15),
+                across = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+  __m512i kept = _mm512_mask_compress_epi32(lanes, (__mmask16)keep, lanes);
+  return _mm512_permutexvar_ps(_mm512_permutexvar_epi32(across, kept), a);
+}
+RGI_INLINE void interleave(vfloat a, vfloat b, vfloat both[2]) {
+  both[0] = __builtin_shufflevector(a, b, 0, 1, 2, 3, 16, 17, 18, 19, 4, 5, 6, 7, 20, 21, 22, 23);
+  both[1] =
+      __builtin_shufflevector(a, b, 8, 9, 10, 11, 24, 25, 26, 27, 12, 13, 14, 15, 28, 29, 30, 31);
+}
 #elif LANES == 8
+#include "simd/compress_table.h"
 #include <immintrin.h>
+#define IN_EACH_GROUP(...) ((vuint){__VA_ARGS__, __VA_ARGS__})
 RGI_INLINE vfloat vsqrt(vfloat a) { return _mm256_sqrt_ps(a); }
+RGI_INLINE vfloat vmin(vfloat a, vfloat b) { return _mm256_min_ps(a, b); }
+RGI_INLINE vfloat vmax(vfloat a, vfloat b) { return _mm256_max_ps(a, b); }
 RGI_INLINE vfloat zip_low(vfloat a, vfloat b) { return _mm256_unpacklo_ps(a, b); }
 RGI_INLINE vfloat zip_high(vfloat a, vfloat b) { return _mm256_unpackhi_ps(a, b); }
 RGI_INLINE unsigned lane_bits(vmask mask) { return (unsigned)_mm256_movemask_ps((__m256)mask); }
 RGI_INLINE vfloat load_groups(const void *const *rows, size_t offset) {
   return _mm256_loadu2_m128(rows[4] + offset, rows[0] + offset);
 }
+RGI_INLINE vuint look_up_bytes(vuint table, vuint index) {
+  return (vuint)_mm256_shuffle_epi8((__m256i)table, (__m256i)index);
+}
+RGI_INLINE vfloat pack(unsigned keep, vfloat a) {
+  vuint order = (rgi_compress_table[keep] + (vuint){0}) >> 4 * (vuint){0, 2, 4, 6, 1, 3, 5, 7};
+  return _mm256_permutevar8x32_ps(a, (__m256i)order);
+}
+RGI_INLINE void interleave(vfloat a, vfloat b, vfloat both[2]) {
+  both[0] = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11);
+  both[1] = __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
+}
 #else
 RGI_INLINE vfloat vsqrt(vfloat a) {
   return (vfloat){__builtin_sqrtf(a[0]), __builtin_sqrtf(a[1]), __builtin_sqrtf(a[2]),
                   __builtin_sqrtf(a[3])};
 }
+RGI_INLINE vfloat vmin(vfloat a, vfloat b) { return q_min(a, b); }
+RGI_INLINE vfloat vmax(vfloat a, vfloat b) { return q_max(a, b); }
 RGI_INLINE vfloat zip_low(vfloat a, vfloat b) { return (vfloat){a[0], b[0], a[1], b[1]}; }
 RGI_INLINE vfloat zip_high(vfloat a, vfloat b) { return (vfloat){a[2], b[2], a[3], b[3]}; }
-RGI_INLINE unsigned lane_bits(vmask mask) {
-  vint bits = mask & (vint){1, 2, 4, 8};
-  return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
-}
+RGI_INLINE unsigned lane_bits(vmask mask) { return q_bits(mask); }
 RGI_INLINE vfloat load_groups(const void *const *rows, size_t offset) {
   vfloat all;
   memcpy(&all, rows[0] + offset, sizeof all);
   return all;
 }
+/* Here a row is one record, and store_records skips the others. */
+RGI_INLINE vfloat pack(unsigned keep, vfloat a) { return (void)keep, a; }
+RGI_INLINE void interleave(vfloat a, vfloat b, vfloat both[2]) { both[0] = a, both[1] = b; }
 #endif
 
 RGI_INLINE bool any(vmask mask) { return lane_bits(mask) != 0; }
@@ -74,10 +110,7 @@ RGI_INLINE vfloat pick(vmask mask, vfloat a, vfloat b) {
 }
 /* `a` in the lanes of `mask`, and zero in the others, even where `a` is NaN. */
 RGI_INLINE vfloat only(vmask mask, vfloat a) { return (vfloat)(mask & (vint)a); }
-/* Both give `b` where either is NaN. */
-RGI_INLINE vfloat vmin(vfloat a, vfloat b) { return pick(a < b, a, b); }
-RGI_INLINE vfloat vmax(vfloat a, vfloat b) { return pick(a > b, a, b); }
-RGI_INLINE vfloat positive(vfloat a) { return only(a > 0, a); }
+RGI_INLINE vfloat positive(vfloat a) { return vmax(a, splat(0)); }
 RGI_INLINE vfloat saturate(vfloat a) { return vmin(positive(a), splat(1)); }
 RGI_INLINE vfloat vabs(vfloat a) { return (vfloat)((vuint)a & 0x7fffffffu); }
 /* `a`, negated where `sign` is negative. */
@@ -133,10 +166,12 @@ typedef struct {
 /* One record for each lane. */
 typedef struct {
   const void *row[LANES];
+  bool same; /* all are the first */
 } records;
 
 RGI_INLINE records records_from(const void *first, size_t size) {
   records found;
+  found.same = size == 0;
   RGI_UNROLL
   for (unsigned lane = 0; lane < LANES; lane++) found.row[lane] = first + lane * size;
   return found;
@@ -144,6 +179,7 @@ RGI_INLINE records records_from(const void *first, size_t size) {
 
 RGI_INLINE records records_at(const void *table, size_t size, vuint index) {
   records found;
+  found.same = false;
   RGI_UNROLL
   for (unsigned lane = 0; lane < LANES; lane++) found.row[lane] = table + index[lane] * size;
   return found;
@@ -158,23 +194,33 @@ RGI_INLINE vec4 transpose(vfloat a, vfloat b, vfloat c, vfloat d) {
 
 /* The four words at `offset` in each record. */
 RGI_INLINE vec4 load4(const records *from, size_t offset) {
+  if (from->same) {
+    float words[4];
+    memcpy(words, from->row[0] + offset, sizeof words);
+    return (vec4){splat3(words), splat(words[3])};
+  }
   return transpose(load_groups(from->row, offset), load_groups(from->row + 1, offset),
                    load_groups(from->row + 2, offset), load_groups(from->row + 3, offset));
 }
 
-/* Writes four words from each lane in `keep` to consecutive records of `size` bytes. The record
- * after those is overwritten too, unless the last lane is kept. */
-RGI_INLINE void store4(void *to, size_t size, unsigned keep, vec xyz, vfloat w) {
-  typedef float group __attribute__((vector_size(16), aligned(4), may_alias));
-  vec4 moved = transpose(xyz.x, xyz.y, xyz.z, w);
-  union {
-    vfloat all;
-    group groups[LANES / 4];
-  } rows[4] = {{moved.xyz.x}, {moved.xyz.y}, {moved.xyz.z}, {moved.w}};
+/* Writes `count`, one or two, sets of four words from each lane in `keep` to consecutive records.
+ * Up to LANES records are overwritten. */
+RGI_INLINE void store_records(void *to, unsigned keep, const vec4 *words, unsigned count) {
+  vfloat rows[2][4];
   RGI_UNROLL
-  for (unsigned lane = 0; lane < LANES; lane++) {
-    *(group *)to = rows[lane % 4].groups[lane / 4];
-    to += (keep >> lane & 1) * size;
+  for (unsigned i = 0; i < count; i++) {
+    vec4 moved = transpose(pack(keep, words[i].xyz.x), pack(keep, words[i].xyz.y),
+                           pack(keep, words[i].xyz.z), pack(keep, words[i].w));
+    rows[i][0] = moved.xyz.x, rows[i][1] = moved.xyz.y, rows[i][2] = moved.xyz.z;
+    rows[i][3] = moved.w;
+  }
+  RGI_UNROLL
+  for (unsigned k = 0; k < 4; k++) {
+    vfloat both[2] = {rows[0][k]};
+    if (count == 2) interleave(rows[0][k], rows[1][k], both);
+    RGI_UNROLL
+    for (unsigned i = 0; i < count; i++) memcpy(to + i * sizeof *both, both + i, sizeof *both);
+    to += (LANES > 4 || keep >> k & 1) * count * sizeof *both;
   }
 }
 

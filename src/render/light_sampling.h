@@ -124,13 +124,13 @@ RGI_INLINE void take_sample(light_sample *sample, vmask lanes, light_sample othe
                            pick3(lanes, other.target, sample->target)};
 }
 
-RGI_INLINE light_sample sample_local_light(const rgi_stage *stage, vec point, pair random) {
-  vfloat chance;
-  vuint index = choose_light(stage, point, &random.u, &chance);
-  const records found = records_at(stage->lights, sizeof(rgi_light), index), *lights = &found;
+RGI_INLINE light_sample sample_chosen(const rgi_stage *stage, const records *lights, vfloat chance,
+                                      vec point, pair random) {
   vec4 place = LIGHT(position), emission = LIGHT(emission);
   vfloat root = vsqrt(random.u);
-  pair weights = {root * (1 - random.v), root * random.v};
+  vmask whole = (vuint)LIGHT(spot_slope).xyz.z != 0;
+  pair weights = {pick(whole, random.u, root * (1 - random.v)),
+                  pick(whole, random.v, root * random.v)};
 
   light_sample sample = sample_triangle(lights, place, point, weights);
   vmask spheres = (vuint)place.w == LIGHT_SPHERE, points = (vuint)place.w == LIGHT_POINT;
@@ -140,13 +140,24 @@ RGI_INLINE light_sample sample_local_light(const rgi_stage *stage, vec point, pa
   for (unsigned rest = lane_bits((vuint)emission.w != 0); rest; rest &= rest - 1) {
     int lane = __builtin_ctz(rest);
     float color[4];
-    rgi_light_emission(stage, found.row[lane], weights.u[lane], weights.v[lane], color);
+    rgi_light_emission(stage, lights->row[lane], weights.u[lane], weights.v[lane], color);
     emission.xyz.x[lane] = color[0], emission.xyz.y[lane] = color[1],
     emission.xyz.z[lane] = color[2];
   }
   sample.radiance = mul(sample.radiance, scale(emission.xyz, 1 / chance));
   sample.density *= chance;
   return sample;
+}
+
+RGI_INLINE light_sample sample_local_light(const rgi_stage *stage, vec point, pair random) {
+  if (stage->light_count == 1) {
+    const records lone = records_from(stage->lights, 0);
+    return sample_chosen(stage, &lone, splat(1), point, random);
+  }
+  vfloat chance;
+  vuint index = choose_light(stage, point, &random.u, &chance);
+  const records chosen = records_at(stage->lights, sizeof(rgi_light), index);
+  return sample_chosen(stage, &chosen, chance, point, random);
 }
 
 /* ---- The sky's map */
@@ -221,6 +232,7 @@ RGI_INLINE light_sample sample_sky(const rgi_sky *sky, pair random) {
 RGI_INLINE light_sample sample_sun(const rgi_stage *stage, vfloat random) {
   float count = (float)stage->sun_count;
   records suns = records_at(stage->suns, sizeof(rgi_sun), to_uint(random * count));
+  suns.same = stage->sun_count == 1;
   return (light_sample){.direction = load4(&suns, offsetof(rgi_sun, towards)).xyz,
                         .radiance =
                             scale(load4(&suns, offsetof(rgi_sun, irradiance)).xyz, splat(count)),

@@ -31,10 +31,11 @@ static emitter emitter_of(const rgi_stage *stage, uint32_t index) {
   const rgi_light *light = stage->lights + index;
   vfloat at = load_xyz(light->position);
   vfloat second = at + load_xyz(light->edge_u), third = at + load_xyz(light->edge_v);
+  vfloat fourth = light->is_parallelogram ? second + load_xyz(light->edge_v) : at;
   float reach = light->kind == LIGHT_SPHERE ? light->radius : 0;
   vfloat emission = light->varies ? typical_emission(stage, light) : load_xyz(light->emission);
-  emitter found = {vmin(at, vmin(second, third)) - reach,
-                   vmax(at, vmax(second, third)) + reach,
+  emitter found = {vmin(vmin(at, fourth), vmin(second, third)) - reach,
+                   vmax(vmax(at, fourth), vmax(second, third)) + reach,
                    load_xyz(light->normal),
                    dot3(emission, splat(light->area)),
                    index,

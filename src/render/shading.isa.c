@@ -4,8 +4,7 @@
 #include "render/sampler.h"
 
 RGI_INLINE void store_rays(rg_ray *rays, unsigned keep, vec origin, vec direction, float tmax) {
-  store4(rays->origin, sizeof *rays, keep, origin, splat(0));
-  store4(rays->direction, sizeof *rays, keep, direction, splat(tmax));
+  store_records(rays, keep, (const vec4[]){{origin, splat(0)}, {direction, splat(tmax)}}, 2);
 }
 
 /* What a path carries besides its throughput. */
@@ -16,10 +15,8 @@ typedef struct {
 
 RGI_INLINE void store_paths(rgi_path *paths, unsigned keep, vec throughput, vfloat density,
                             path_identity id) {
-  store4(paths->throughput, sizeof *paths, keep, throughput, density);
-  store4(&paths->pixel_key, sizeof *paths, keep,
-         (vec){(vfloat)id.random.pixel_key, (vfloat)id.random.reversed_index, (vfloat)id.slot},
-         (vfloat)id.medium);
+  vec keys = {(vfloat)id.random.pixel_key, (vfloat)id.random.reversed_index, (vfloat)id.slot};
+  store_records(paths, keep, (const vec4[]){{throughput, density}, {keys, (vfloat)id.medium}}, 2);
 }
 
 RGI_INLINE vec through_pixel(const float terms[3][3], vfloat x, vfloat y) {
@@ -103,7 +100,7 @@ RGI_INLINE void queue_shadow_rays(rgi_wave *wave, unsigned kind, const vertex *a
   vuint tag = at->id.slot | ((vuint)(light.density == INFINITY) & PUNCTUAL_TAG);
   /* A ray that reaches the sky was inside nothing. */
   if (kind == SHADOW_LOCAL) tag |= medium << MEDIUM_SHIFT;
-  store4(queue->promises + queue->count, sizeof(rgi_promise), keep, radiance, (vfloat)tag);
+  store_records(queue->promises + queue->count, keep, &(vec4){radiance, (vfloat)tag}, 1);
   queue->count += (size_t)__builtin_popcount(keep);
 }
 
@@ -120,7 +117,7 @@ RGI_INLINE void sample_lights(const rgi_stage *stage, rgi_wave *wave, const vert
   }
   if (stage->sun_count) {
     vfloat random =
-        stage->sun_count > 1 ? sample_pair(at->id.random, wave->bounce, USE_SUN).u : splat(0);
+        stage->sun_count > 1 ? sample_one(at->id.random, wave->bounce, USE_SUN) : splat(0);
     queue_shadow_rays(wave, SHADOW_SUN, at, layers, sample_sun(stage, random));
   }
 }
@@ -147,7 +144,9 @@ RGI_INLINE void sample_sky_again(rgi_wave *wave, const vertex *at, const frame *
 RGI_INLINE void continue_paths(const rgi_stage *stage, rgi_wave *wave, const vertex *at,
                                const bsdf *layers, vfloat gain_beyond, vfloat gain_here) {
   pair random = sample_pair(at->id.random, wave->bounce, USE_DIRECTION);
-  pair choices = sample_pair(at->id.random, wave->bounce, USE_LOBE_AND_ROULETTE);
+  pair choices = layers
+                     ? sample_pair(at->id.random, wave->bounce, USE_LOBE_AND_ROULETTE)
+                     : (pair){.u = sample_one(at->id.random, wave->bounce, USE_LOBE_AND_ROULETTE)};
   scattering next;
   if (layers) {
     next = sample_bsdf(layers, random, choices.v);

@@ -71,6 +71,7 @@ typedef struct {
   float emission[3];
   uint32_t varies;               /* with a texture or alpha */
   float spot_slope, spot_offset; /* the falloff is slope * cosine + offset, clamped and squared */
+  uint32_t is_parallelogram;     /* two triangles as one light, with `area` for both */
   uint32_t placement, primitive;
   uint32_t trail; /* its way down the light tree, from the lowest bit: 1 for a second child */
 } rgi_light;

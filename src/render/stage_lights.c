@@ -16,19 +16,51 @@ static rgi_light *add_light(rgi_array *lights, rgi_light_kind kind, vfloat posit
   return light;
 }
 
-static bool add_triangle(rgi_stage *stage, rgi_array *lights, uint32_t index, uint32_t primitive) {
+static bool varies(const rgi_material *material) {
+  return material->textures >> RG_TEXTURE_EMISSION & 1 ||
+         material->source->alpha_mode != RG_ALPHA_OPAQUE;
+}
+
+/* Whether the two make a parallelogram, and if so at which corner of the first its sides meet. Most
+ * lamps do, and as one light their samples are better spread and cheaper to draw. */
+static bool are_halves(const rgi_triangle *first, const rgi_triangle *second, unsigned *apex) {
+  vfloat start = load_xyz(first->corner), offset = load_xyz(second->corner) - start;
+  const vfloat own[3] = {splat(0), load_xyz(first->edge_u), load_xyz(first->edge_v)};
+  const vfloat other[3] = {offset, offset + load_xyz(second->edge_u),
+                           offset + load_xyz(second->edge_v)};
+  vfloat rounding = 0x1p-23f * (vabs(start) + vabs(own[1]) + vabs(own[2]));
+  for (unsigned i = 0; i < 9; i++) {
+    /* Turned about the middle of the shared edge, one lies on the other. */
+    vfloat doubled_middle = own[1] + own[2] - own[i / 3];
+    bool alike = true;
+    for (unsigned k = 0; k < 3; k++)
+      alike &=
+          !any(~(vabs(own[(i / 3 + k) % 3] + other[(i + k) % 3] - doubled_middle) <= rounding));
+    if (alike) return *apex = i / 3, true;
+  }
+  return false;
+}
+
+/* Adds the triangle, with the next if that is its other half, and moves `*primitive` past them. */
+static bool add_triangle(rgi_stage *stage, rgi_array *lights, uint32_t index, uint32_t *primitive) {
   const rgi_placement *placement = stage->placements + index;
-  rgi_triangle *triangle = stage->triangles + placement->first_triangle + primitive;
+  rgi_triangle *triangle = stage->triangles + placement->first_triangle + *primitive;
   const rgi_material *material = stage->materials + triangle->material;
-  rgi_site corner = {load_xyz(triangle->corner), load_xyz(triangle->normal), triangle->clearance,
-                     .placement = placement};
-  vfloat edge_u = load_xyz(triangle->edge_u), edge_v = load_xyz(triangle->edge_v);
+  unsigned apex = 0;
+  bool paired = *primitive + 1 < placement->mesh->triangle_count && !varies(material) &&
+                triangle[1].material == triangle->material &&
+                are_halves(triangle, triangle + 1, &apex);
+  const vfloat corners[3] = {splat(0), load_xyz(triangle->edge_u), load_xyz(triangle->edge_v)};
+  rgi_site corner = {load_xyz(triangle->corner) + corners[apex], load_xyz(triangle->normal),
+                     triangle->clearance, .placement = placement};
+  vfloat edge_u = corners[(apex + 1) % 3] - corners[apex],
+         edge_v = corners[(apex + 2) % 3] - corners[apex];
   if (stage->instanced) {
     place_in_stage(&corner);
     edge_u = map_direction(placement->to_stage, edge_u);
     edge_v = map_direction(placement->to_stage, edge_v);
   }
-  triangle->light = (uint32_t)lights->count - placement->first_light;
+  triangle->light = triangle[paired].light = (uint32_t)lights->count - placement->first_light;
   rgi_light *light =
       add_light(lights, material->source->double_sided ? LIGHT_TWO_SIDED : LIGHT_ONE_SIDED,
                 corner.position, load(material->emission));
@@ -36,14 +68,15 @@ static bool add_triangle(rgi_stage *stage, rgi_array *lights, uint32_t index, ui
   store(light->edge_u, edge_u);
   store(light->edge_v, edge_v);
   store(light->normal, corner.normal);
-  light->clearance = corner.clearance;
+  light->clearance = corner.clearance * (paired ? 2 : 1);
   light->area =
       (float)(vec_length(vec_cross(vec_of_floats(light->edge_u), vec_of_floats(light->edge_v))) /
-              2);
-  light->varies = material->textures >> RG_TEXTURE_EMISSION & 1 ||
-                  material->source->alpha_mode != RG_ALPHA_OPAQUE;
+              (paired ? 1 : 2));
+  light->varies = varies(material);
+  light->is_parallelogram = paired;
   light->placement = index;
-  light->primitive = primitive;
+  light->primitive = *primitive;
+  *primitive += 1 + paired;
   return true;
 }
 
@@ -66,9 +99,12 @@ static bool add_meshes(rgi_stage *stage, rgi_array *lights) {
     bool sampled = count > 0 && lights->count + count <= MAX_EMITTERS;
     stage->has_emitters |= count > 0;
     placement->first_light = sampled ? (uint32_t)lights->count : RG_NONE;
-    for (uint32_t k = 0; sampled && added && k < placement->mesh->triangle_count; k++)
+    for (uint32_t k = 0; sampled && added && k < placement->mesh->triangle_count;) {
       if (stage->materials[triangle_material(stage, placement->mesh, k)].emits)
-        added = add_triangle(stage, lights, i, k);
+        added = add_triangle(stage, lights, i, &k);
+      else
+        k++;
+    }
   }
   free(emitters);
   return added;
