@@ -55,43 +55,82 @@ RGI_INLINE vfloat height_of(const rgi_face *face, const vfloat xyz[3]) {
   return v_madd(xyz[0], v_splat(face->slope[0]), v_madd(xyz[1], v_splat(face->slope[1]), xyz[2]));
 }
 
-RGI_INLINE void meet_face(ray_vector *rays, const rgi_face *face, size_t row, size_t triangles,
-                          rgi_mode mode) {
-  const vfloat *direction = rays->direction + face->first_axis;
-  vfloat origin[3];
-  RGI_UNROLL
-  for (int k = 0; k < 3; k++) origin[k] = rays->origin[face->first_axis + k] - face->anchor[k];
-  vfloat rate = height_of(face, direction), flatness = 1 / v_max(v_abs(rate), v_splat(0x1p-40f));
+/* Where rays cross a face's plane. */
+typedef struct {
+  vfloat t, error;
+} plane_crossing;
+
+RGI_INLINE vfloat from_anchor(const ray_vector *rays, const rgi_face *face, int axis) {
+  return rays->origin[face->first_axis + axis] - face->anchor[axis];
+}
+
+RGI_INLINE plane_crossing cross_plane(const ray_vector *rays, const rgi_face *face) {
+  const vfloat origin[3] = {from_anchor(rays, face, 0), from_anchor(rays, face, 1),
+                            from_anchor(rays, face, 2)};
+  vfloat rate = height_of(face, rays->direction + face->first_axis);
+  vfloat flatness = 1 / v_max(v_abs(rate), v_splat(0x1p-40f));
   vfloat t = (vfloat)((vuint)height_of(face, origin) ^ (~(vuint)rate & 0x80000000)) * flatness;
   /* The true |t| is within a fifteenth of this one, unless the ray is all but parallel. */
   vfloat farthest =
       v_min(v_madd(flatness * (16 * face->drift), rays->reach, v_abs(t)), rays->reach);
-  vfloat error = v_madd(farthest, v_splat(face->drift), v_splat(face->thickness)) * flatness;
-  vfloat earliest = t - error, latest = t + error;
-  vmask within = m_and(v_less_equal(rays->first, latest), v_less_equal(earliest, rays->last));
-  if (mode == RGI_ANY && !m_bits(within)) {
-    RGI_UNROLL
-    for (size_t i = 0; i < triangles; i++) rays->keys[row + i] = v_splat(INFINITY);
-    return;
-  }
+  return (plane_crossing){t, v_madd(farthest, v_splat(face->drift), v_splat(face->thickness)) *
+                                 flatness};
+}
 
-  vfloat x = v_madd(t, direction[0], origin[0]), y = v_madd(t, direction[1], origin[1]);
-  vfloat margin = v_madd(error, v_splat(-2), v_splat(-face->pad));
+RGI_INLINE vmask is_within_range(const ray_vector *rays, plane_crossing at) {
+  return m_and(v_less_equal(rays->first, at.t + at.error),
+               v_less_equal(at.t - at.error, rays->last));
+}
+
+RGI_INLINE void meet_triangles(ray_vector *rays, const rgi_face *face, plane_crossing at,
+                               size_t row, size_t triangles, rgi_mode mode) {
+  const vfloat *direction = rays->direction + face->first_axis;
+  vfloat x = v_madd(at.t, direction[0], from_anchor(rays, face, 0)),
+         y = v_madd(at.t, direction[1], from_anchor(rays, face, 1));
+  vfloat margin = v_madd(at.error, v_splat(-2), v_splat(-face->pad)), earliest = at.t - at.error;
   vfloat shared = inside_by(face->edges[0], x, y), deepest = v_splat(-INFINITY);
   RGI_UNROLL
   for (size_t i = 0; i < triangles; i++) {
     vfloat depth = v_min3(inside_by(face->edges[2 * i + 1], x, y),
                           inside_by(face->edges[2 * i + 2], x, y), i ? -shared : shared);
-    vfloat key = v_select(m_and(within, v_less_equal(margin, depth)),
+    vfloat key = v_select(m_and(is_within_range(rays, at), v_less_equal(margin, depth)),
                           key_of(earliest, face->places[i]), v_splat(INFINITY));
     rays->keys[row + i] = key;
     rays->nearest = v_min(rays->nearest, key);
     deepest = i ? v_max(deepest, depth) : depth;
   }
   if (mode == RGI_ANY) {
-    vfloat room = v_min(rays->last - latest, earliest - rays->first) - 2 * rays->underflow;
-    rays->blocked = v_max(v_min(deepest + margin, room), rays->blocked);
+    /* An invalid ray's NaN must come second to pass through a minimum, and first to be dropped. */
+    vfloat room = v_min(rays->last - (at.t + at.error), earliest - rays->first);
+    rays->blocked = v_max(v_min(deepest + margin, room - 2 * rays->underflow), rays->blocked);
   }
+}
+
+/* Returns the number of keys. Each step runs for all the vectors, so their latencies overlap. */
+RGI_INLINE size_t meet_faces(ray_vector *restrict vectors, size_t count, const rgi_face_list *list,
+                             rgi_mode mode) {
+  size_t rows = 0;
+  for (const rgi_face *face = list->faces; face < list->faces + list->count; face++) {
+    plane_crossing crossings[VECTORS];
+    vmask within = m_first(0);
+    RGI_UNROLL
+    for (size_t k = 0; k < count; k++) crossings[k] = cross_plane(vectors + k, face);
+    RGI_UNROLL
+    for (size_t k = 0; k < count; k++)
+      within = m_or(within, is_within_range(vectors + k, crossings[k]));
+    if (mode == RGI_ANY && !m_bits(within)) continue;
+    if (face->triangle_count == 2) {
+      RGI_UNROLL
+      for (size_t k = 0; k < count; k++)
+        meet_triangles(vectors + k, face, crossings[k], rows, 2, mode);
+    } else {
+      RGI_UNROLL
+      for (size_t k = 0; k < count; k++)
+        meet_triangles(vectors + k, face, crossings[k], rows, 1, mode);
+    }
+    rows += face->triangle_count;
+  }
+  return rows;
 }
 
 /* Runs the exact test on each lane's triangle. */
@@ -179,19 +218,13 @@ RGI_INLINE void finish(const rgi_lane_probes *probes, const rgi_batch *batch, si
 RGI_INLINE void trace_run(const rg_accel *accel, const rgi_face_list *list, const rgi_batch *batch,
                           rgi_ray_run run, rgi_mode mode) {
   ray_vector vectors[VECTORS];
-  for (size_t first = run.first; first < run.end; first += (size_t)VECTORS * RGI_WIDTH) {
-    size_t count = 0, rows = 0;
-    for (size_t at = first; at < run.end && count < VECTORS; at += RGI_WIDTH)
-      start_vector(vectors + count++, accel, batch->rays + at,
+  for (size_t first = run.first, count; first < run.end; first += count * RGI_WIDTH) {
+    count = run.end - first > (size_t)(VECTORS - 1) * RGI_WIDTH ? VECTORS : 1;
+    for (size_t k = 0, at = first; k < count; k++, at += RGI_WIDTH)
+      start_vector(vectors + k, accel, batch->rays + at,
                    (unsigned)RGI_MIN(run.end - at, RGI_WIDTH));
-    for (size_t i = 0; i < list->count; i++) {
-      const rgi_face face = list->faces[i];
-      if (face.triangle_count == 2)
-        for (size_t k = 0; k < count; k++) meet_face(vectors + k, &face, rows, 2, mode);
-      else
-        for (size_t k = 0; k < count; k++) meet_face(vectors + k, &face, rows, 1, mode);
-      rows += face.triangle_count;
-    }
+    size_t rows =
+        count == 1 ? meet_faces(vectors, 1, list, mode) : meet_faces(vectors, VECTORS, list, mode);
     for (size_t k = 0, at = first; k < count; k++, at += RGI_WIDTH) {
       rgi_lane_probes probes;
       resolve(&probes, accel, vectors + k, rows, mode);
