@@ -9,14 +9,15 @@ typedef struct {
   int32_t *counts;
   rgi_key_list repeats; /* point, primitive and a bit for the sign, where a triangle may repeat */
   rgi_box columns[RGI_POINTS_AT_ONCE];
+  rgi_way_out ways[RGI_POINTS_AT_ONCE];
 } tally;
 
 RGI_INLINE int crossing_of(const rg_accel *accel, const rgi_cluster *cluster, unsigned lane,
-                           vec3 point) {
+                           vec3 point, const rgi_way_out *way) {
   double corners[3][3];
-  rgi_whole_corners(accel, cluster, lane, rgi_xyz, corners);
+  rgi_whole_corners(accel, cluster, lane, way->axis, corners);
   vec3 relative[3];
-  RGI_EACH_OF_THREE(i) relative[i] = vec_sub(vec_of(corners[i]), point);
+  RGI_EACH_OF_THREE(i) relative[i] = rgi_turned_offset(way, corners[i], point);
   double height = 0;
   int sides = 0;
   RGI_EACH_OF_THREE(i) {
@@ -36,7 +37,7 @@ static void cross_cluster(void *context, size_t index, const rgi_cluster *cluste
   for (unsigned lanes = m_bits(rgi_triangles_near(cluster, all->columns[index], lo, hi)); lanes;
        lanes &= lanes - 1) {
     unsigned lane = (unsigned)__builtin_ctz(lanes);
-    int crossing = crossing_of(all->accel, cluster, lane, all->points[index]);
+    int crossing = crossing_of(all->accel, cluster, lane, all->points[index], all->ways + index);
     if (!all->accel->repeats_primitives)
       all->counts[index] += crossing;
     else if (crossing)
@@ -63,8 +64,8 @@ bool rgi_count_crossings(const rg_accel *accel, const vec3 *points, size_t count
   all.repeats = (rgi_key_list){.allocator = accel->options.allocator};
   for (size_t i = 0; i < count; i++) {
     quad point = rgi_rounded_point(points[i]);
-    all.columns[i] = (rgi_box){point, point};
-    if (of_triangles) all.columns[i].hi[2] = FLT_MAX;
+    all.ways[i] = rgi_way_out_of(accel, point);
+    all.columns[i] = of_triangles ? rgi_column_of(all.ways + i, point) : (rgi_box){point, point};
     counts[i] = 0;
   }
   rgi_walk_boxes(accel, all.columns, count, of_triangles ? cross_cluster : enter_sphere, &all);

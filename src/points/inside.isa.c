@@ -2,131 +2,18 @@
  *
  * For any mesh, the winding number less the signed crossings of a ray depends on the boundary
  * alone. So the mesh itself only needs an exact count of crossings, and the remainder is taken
- * from lids with the same boundary, of which a closed mesh has none and a scan has few.
- * Floats here are never fused and are summed in a fixed order, so all kernels agree. */
-#include "accel/cluster_filter.h"
-#include "geom/orientation.h"
+ * from lids with the same boundary, of which a closed mesh has none and a scan has few. */
 #include "points/box_walk.h"
-#include "points/crossings.h"
-#include "points/solid.h"
+#include "points/winding.h"
+
+enum { LIDS_IN_CACHE = 16384, PREFETCHED_LINES = 8 };
 
 typedef struct {
-  const rg_accel *accel;
-  const rgi_solid *solid;
-  vec3 point;
-  quad rounded, remainder;
-  float openness; /* a group is opened within this many of its radii */
-  bool *out_of_memory;
-  float angles[RGI_DIPOLE_WIDTH]; /* solid angles, summed lane by lane */
-  double turns;                   /* the rest of the sum */
-} winding;
+  double turns, error2;
+} estimate;
 
-RGI_INLINE vfloat dot(const vfloat a[3], const vfloat b[3]) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-RGI_INLINE void add_angles(winding *sum, unsigned first, vmask lanes, vfloat angles) {
-  v_store(sum->angles + first, v_load(sum->angles + first) + v_select(lanes, angles, v_splat(0)));
-}
-
-/* A Padé approximant, within 3e-4 for slopes up to 1. */
-#define ARCTANGENT(slope, square)                                                                  \
-  ((slope) * (945 + (square) * (735 + (square)*64)) / (945 + (square) * (1050 + (square)*225)))
-
-/* Of the point (x, y), where y >= 0. */
-RGI_INLINE double angle_of(double x, double y) {
-  double slope = (fabs(x) - y) / (y + fabs(x) + DBL_MIN);
-  return M_PI / 2 -
-         copysign(M_PI / 4 + ARCTANGENT(slope, slope * slope) * (M_PI / 4 / ARCTANGENT(1.0, 1.0)),
-                  x);
-}
-
-static vec3 lid_corner(const rgi_solid *solid, size_t lid, size_t corner) {
-  double xyz[3];
-  for (size_t k = 0; k < 3; k++) {
-    xyz[k] = rgi_lid_row(solid, corner, k)[lid];
-    if (solid->has_remainders) xyz[k] += rgi_lid_remainders(solid, corner, k)[lid];
-  }
-  return vec_of(xyz);
-}
-
-/* A lid's winding number less its crossing: that of the strips that hang down from its edges. A
- * corner is taken to the plane stereographically, as (x, y) over z. */
-static double turns_of_strips(const winding *sum, size_t lid) {
-  vec3 corners[3];
-  bool is_on_ray[3];
-  for (size_t i = 0; i < 3; i++) {
-    vec3 corner = vec_sub(lid_corner(sum->solid, lid, i), sum->point);
-    double aside2 = corner.x * corner.x + corner.y * corner.y;
-    double far = sqrt(aside2 + corner.z * corner.z) + fabs(corner.z);
-    corners[i] = (vec3){corner.x, corner.y, corner.z > 0 ? aside2 / far : far};
-    is_on_ray[i] = corners[i].z == 0;
-  }
-  double angle = 0;
-  for (int i = 0; i < 3; i++) {
-    vec3 a = corners[i], b = corners[(i + 1) % 3];
-    int side = rgi_nudged_side(rgi_swept_area(a.x, a.y, b.x, b.y), a.x, a.y, b.x, b.y);
-    /* The nudged ray sees a corner that was on it in this direction. */
-    if (is_on_ray[i]) a.x = -1;
-    if (is_on_ray[(i + 1) % 3]) b.x = -1;
-    angle += side * angle_of(vec_dot(a, b), fabs(a.x * b.y - a.y * b.x));
-  }
-  return -angle / (2 * M_PI);
-}
-
-/* Lanes where the point is outside the triangle as seen from above, beyond any rounding. */
-RGI_INLINE vmask is_beside(const winding *sum, const vfloat a[3], const vfloat b[3],
-                           const vfloat c[3]) {
-  vfloat x[3] = {a[0], b[0], c[0]}, y[3] = {a[1], b[1], c[1]}, weights[3], reach = v_splat(0);
-  RGI_EACH_OF_THREE(i) {
-    weights[i] = x[i] * y[(i + 1) % 3] - y[i] * x[(i + 1) % 3];
-    reach = v_max3(reach, v_abs(x[i]), v_abs(y[i]));
-  }
-  float point_reach = q_largest(q_abs(sum->rounded))[0] * sum->solid->scale;
-  return m_not(rgi_may_be_inside(weights, reach * (reach + point_reach) * 0x1p-20f + FLT_MIN));
-}
-
-/* `rounded` is that coordinate of the lids from `first` on. The result is scaled. */
-RGI_INLINE vfloat relative_to_point(const winding *sum, vfloat rounded, size_t corner, int axis,
-                                    size_t first) {
-  vfloat offset = rounded - sum->rounded[axis] - sum->remainder[axis];
-  if (RGI_UNLIKELY(sum->solid->has_remainders))
-    offset += v_load(rgi_lid_remainders(sum->solid, corner, (size_t)axis) + first);
-  return offset * sum->solid->scale;
-}
-
-/* Van Oosterom and Strackee's solid angle, where it is small and the ray is clear of the lid. */
-static void add_lids(winding *sum, size_t first, unsigned count) {
-  for (unsigned part = 0; part < count; part += RGI_WIDTH) {
-    vfloat a[3], b[3], c[3], lo[3], hi[3], across[3];
-    RGI_EACH_OF_THREE(k) {
-      a[k] = v_load(rgi_lid_row(sum->solid, 0, k) + first + part);
-      b[k] = v_load(rgi_lid_row(sum->solid, 1, k) + first + part);
-      c[k] = v_load(rgi_lid_row(sum->solid, 2, k) + first + part);
-      lo[k] = k == 2 ? v_splat(-INFINITY) : v_min3(a[k], b[k], c[k]);
-      hi[k] = v_max3(a[k], b[k], c[k]);
-      a[k] = relative_to_point(sum, a[k], 0, k, first + part);
-      b[k] = relative_to_point(sum, b[k], 1, k, first + part);
-      c[k] = relative_to_point(sum, c[k], 2, k, first + part);
-    }
-    RGI_EACH_OF_THREE(k)
-    across[k] = b[(k + 1) % 3] * c[(k + 2) % 3] - b[(k + 2) % 3] * c[(k + 1) % 3];
-    vfloat to_a = v_sqrt(dot(a, a)), to_b = v_sqrt(dot(b, b)), to_c = v_sqrt(dot(c, c));
-    vfloat product = to_a * to_b * to_c, rise = dot(a, across);
-    vfloat run = product + dot(a, b) * to_c + dot(b, c) * to_a + dot(c, a) * to_b;
-    vmask used = m_first(RGI_MIN(count - part, RGI_WIDTH));
-    vmask plain = m_and(v_less(v_abs(rise) + product * 0x1p-8f + 0x1p-100f, run),
-                        m_or(m_not(rgi_boxes_touch(lo, hi, (rgi_box){sum->rounded, sum->rounded})),
-                             is_beside(sum, a, b, c)));
-    vfloat slope = rise / run, half = ARCTANGENT(slope, slope * slope);
-    add_angles(sum, part, m_and(used, plain), half + half);
-    for (unsigned lanes = m_bits(used) & ~m_bits(plain); lanes; lanes &= lanes - 1)
-      sum->turns += turns_of_strips(sum, first + part + (unsigned)__builtin_ctz(lanes));
-  }
-}
-
-static double remainder_at(const rg_accel *accel, const rgi_solid *solid, vec3 point,
-                           float openness, bool *out_of_memory);
+static estimate estimate_at(const rg_accel *accel, const rgi_solid *solid, vec3 point,
+                            float tolerance, bool *out_of_memory);
 
 static bool encloses(const rgi_solid *solid, int32_t crossings) {
   return solid->is_wound_unevenly ? crossings & 1 : crossings != 0;
@@ -134,68 +21,112 @@ static bool encloses(const rgi_solid *solid, int32_t crossings) {
 
 /* A closed instance holds a point whatever the others say. Open ones add up, since together they
  * may close. */
-static void add_instance(winding *sum, uint32_t index) {
+static void add_instance(rgi_winding *sum, uint32_t index) {
   const rgi_instance *instance = rgi_instance_at(sum->accel, index);
   const rg_accel *part = instance->given.accel;
   const rgi_solid *solid = rgi_solid_of(part);
   vec3 local = vec_by_matrix(instance->inverse, vec_sub(sum->point, vec_of(instance->anchor)));
   int32_t crossings;
-  if (!solid || !rgi_count_crossings(part, &local, 1, &crossings))
+  if (!solid || !rgi_count_crossings(part, &local, 1, &crossings)) {
     *sum->out_of_memory = true;
-  else if (solid->lid_count)
-    sum->turns += crossings + remainder_at(part, solid, local, sum->openness, sum->out_of_memory);
-  else if (encloses(solid, crossings))
+  } else if (solid->lid_count) {
+    estimate rest = estimate_at(part, solid, local, sum->tolerance, sum->out_of_memory);
+    sum->turns += crossings + rest.turns;
+    sum->errors2[0] += (float)rest.error2;
+  } else if (encloses(solid, crossings)) {
     sum->turns = INFINITY;
+  }
 }
 
-static void add_node(winding *sum, const rgi_dipole_node *node) {
+/* Adds the dipoles of the children that need not be opened, and returns a bit for each of the
+ * others. From a gap g, lids of area w within a radius r cover at most w / g^2 of the view, and
+ * their dipole is wrong by about r / g of that. */
+RGI_INLINE unsigned add_dipoles(rgi_winding *sum, const rgi_dipole_node *node, unsigned part) {
+  const float scale = sum->solid->scale;
+  vfloat lo[3], hi[3], gap[3], offset[3], area[3], weight = v_load(node->weight + part);
+  RGI_EACH_OF_THREE(k) {
+    lo[k] = v_load(node->lo[k] + part);
+    hi[k] = v_load(node->hi[k] + part);
+    gap[k] = v_max3(lo[k] - sum->rounded[k], sum->rounded[k] - hi[k], v_splat(0)) * scale;
+    offset[k] = v_load(node->center[k] + part) - sum->rounded[k] * scale;
+    area[k] = v_load(node->area[k] + part);
+  }
+  vmask is_met = rgi_boxes_touch(lo, hi, sum->column);
+  vfloat gap2 = rgi_plain_dot(gap, gap), distance2 = rgi_plain_dot(offset, offset),
+         nearness = 1 / gap2, view = weight * nearness;
+  vfloat error2 = view * view * v_min(v_load(node->radius2 + part) * nearness, v_splat(1));
+  vmask is_far =
+      m_and(m_not(is_met), m_and(v_less(v_splat(sum->blur * sum->blur), gap2),
+                                 v_less_equal(error2, v_splat(sum->tolerance * sum->tolerance))));
+  vmask counts = m_and(is_far, v_less(v_splat(0), weight));
+  rgi_add_where(sum->angles + part, counts,
+                rgi_plain_dot(area, offset) / (distance2 * v_sqrt(distance2)));
+  rgi_add_where(sum->errors2 + part, counts, error2);
+  return m_bits(m_not(is_far));
+}
+
+static void add_node(rgi_winding *sum, const rgi_dipole_node *node) {
+  const rgi_solid *solid = sum->solid;
   unsigned opened = 0;
   RGI_UNROLL
-  for (unsigned part = 0; part < RGI_DIPOLE_WIDTH; part += RGI_WIDTH) {
-    vfloat lo[3], hi[3], offset[3], area[3], radius2 = v_load(node->radius2 + part);
-    RGI_EACH_OF_THREE(k) {
-      lo[k] = v_load(node->lo[k] + part);
-      hi[k] = v_load(node->hi[k] + part);
-      offset[k] = v_load(node->center[k] + part) - sum->rounded[k] * sum->solid->scale;
-      area[k] = v_load(node->area[k] + part);
-    }
-    vfloat distance2 = dot(offset, offset);
-    vmask near = m_or(v_less(distance2, radius2 * (sum->openness * sum->openness) + 0x1p-80f),
-                      rgi_boxes_touch(lo, hi, (rgi_box){sum->rounded, sum->rounded}));
-    add_angles(sum, part, m_and(m_not(near), v_less_equal(v_splat(0), radius2)),
-               dot(area, offset) / (distance2 * v_sqrt(distance2)));
-    opened |= m_bits(near) << part;
+  for (unsigned part = 0; part < RGI_DIPOLE_WIDTH; part += RGI_WIDTH)
+    opened |= add_dipoles(sum, node, part) << part;
+  for (unsigned lanes = opened; solid->lid_count > LIDS_IN_CACHE && lanes; lanes &= lanes - 1) {
+    unsigned lane = (unsigned)__builtin_ctz(lanes);
+    uintptr_t next = node->count[lane] ? (uintptr_t)rgi_lids_at(solid, node, lane).rows
+                                       : (uintptr_t)rgi_dipole_at(solid, node->first[lane]);
+    RGI_UNROLL
+    for (size_t line = 0; line < PREFETCHED_LINES; line++)
+      __builtin_prefetch((const void *)(next + line * RGI_CACHE_LINE));
   }
   for (; opened && sum->turns != INFINITY; opened &= opened - 1) {
     unsigned lane = (unsigned)__builtin_ctz(opened);
     if (!node->count[lane])
-      add_node(sum, rgi_dipole_at(sum->solid, node->first[lane]));
-    else if (sum->solid->lid_count)
-      add_lids(sum, node->first[lane], node->count[lane]);
+      add_node(sum, rgi_dipole_at(solid, node->first[lane]));
+    else if (solid->lid_count)
+      rgi_add_lids(sum, rgi_lids_at(solid, node, lane));
     else
       add_instance(sum, node->first[lane]);
   }
 }
 
-static double remainder_at(const rg_accel *accel, const rgi_solid *solid, vec3 point,
-                           float openness, bool *out_of_memory) {
-  quad rounded = rgi_rounded_point(point);
-  quad remainder = rgi_rounded_point(vec_sub(point, rgi_widened_point(rounded)));
-  winding sum = {accel, solid, point, rounded, remainder, openness, out_of_memory, {0}, 0};
-  add_node(&sum, rgi_dipole_at(solid, 0));
-  quad angles = (q_load(sum.angles) + q_load(sum.angles + 4)) +
-                (q_load(sum.angles + 8) + q_load(sum.angles + 12));
-  return sum.turns + ((angles[0] + angles[1]) + (angles[2] + angles[3])) * (0.25 / M_PI);
+static double total_of(const float lanes[RGI_DIPOLE_WIDTH]) {
+  quad sums = (q_load(lanes) + q_load(lanes + 4)) + (q_load(lanes + 8) + q_load(lanes + 12));
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-/* Looks closer only while the answer is in doubt. */
+/* Of the winding number less the crossings. */
+static estimate estimate_at(const rg_accel *accel, const rgi_solid *solid, vec3 point,
+                            float tolerance, bool *out_of_memory) {
+  quad rounded = rgi_rounded_point(point);
+  float blur = q_largest(q_abs(rounded))[0] * solid->scale * 0x1p-20f + 0x1p-30f;
+  rgi_way_out way = rgi_way_out_of(accel, rounded);
+  rgi_winding sum = {.accel = accel,
+                     .solid = solid,
+                     .point = point,
+                     .rounded = rounded,
+                     .remainder = rgi_rounded_point(vec_sub(point, rgi_widened_point(rounded))),
+                     .way = way,
+                     .column = solid->lid_count ? rgi_column_of(&way, rounded)
+                                                : (rgi_box){rounded, rounded},
+                     .blur = blur,
+                     .tolerance = tolerance,
+                     .out_of_memory = out_of_memory};
+  add_node(&sum, rgi_dipole_at(solid, 0));
+  return (estimate){sum.turns + total_of(sum.angles) * (0.25 / M_PI), total_of(sum.errors2)};
+}
+
+/* Looks closer only while the answer is in doubt. On real scenes the dipoles' errors come to a
+ * fifth of their bounds, and to two thirds where thousands of them lean the same way. */
 static bool winds_around(const rg_accel *accel, const rgi_solid *solid, vec3 point,
                          int32_t crossings, bool *out_of_memory) {
-  static const struct { float openness, doubt; } passes[] = {{2, 0.2f}, {4, 0.04f}, {16, -1}};
+  static const struct {
+    float tolerance, share;
+  } passes[] = {{1, 0.5f}, {0.16f, 0.7f}, {0.03f, 1}, {0.004f, 1.5f}, {0.0006f, -1}};
   for (size_t pass = 0;; pass++) {
-    double turns =
-        crossings + remainder_at(accel, solid, point, passes[pass].openness, out_of_memory);
-    if (!(fabs(fabs(turns) - 0.5) <= passes[pass].doubt)) return fabs(turns) > 0.5;
+    estimate rest = estimate_at(accel, solid, point, passes[pass].tolerance, out_of_memory);
+    double beyond = fabs(crossings + rest.turns) - 0.5;
+    if (!(fabs(beyond) * (4 * M_PI) < sqrt(rest.error2) * passes[pass].share)) return beyond > 0;
   }
 }
 

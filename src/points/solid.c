@@ -11,6 +11,7 @@ enum { SCALED_BITS = 30 };
 typedef struct {
   rgi_box box;
   vec3 area;
+  double weight;
   uint32_t index;
   bool is_open;
 } piece;
@@ -64,14 +65,13 @@ static void describe(const builder *build, span range, rgi_dipole_node *node, si
   for (const piece *item = range.first; item < range.first + range.count; item++) {
     box = rgi_box_union(box, item->box);
     if (!item->is_open) continue;
-    double share = vec_length(item->area) + DBL_MIN * 0x1p400;
+    double share = item->weight + DBL_MIN * 0x1p400;
     open_box = rgi_box_union(open_box, item->box);
     area = vec_add(area, item->area);
     moment = vec_along(moment, share / 2, rgi_widened_point(doubled_center(item)));
     weight += share;
   }
-  /* A ray up from anywhere below a lid may cross it. */
-  if (build->of_lids && range.count) box.lo[2] = -INFINITY;
+
   quad center = weight > 0 ? rgi_rounded_point(vec_scale(moment, 1 / weight)) : q_splat(0);
   quad scaled_area = rgi_rounded_point(vec_scale(area, scale * scale));
   for (int k = 0; k < 3; k++) {
@@ -82,14 +82,8 @@ static void describe(const builder *build, span range, rgi_dipole_node *node, si
   }
   vec3 reach =
       vec_scale(rgi_widened_point(q_max(open_box.hi - center, center - open_box.lo)), scale);
-  /* A sparse group hides little of the view, so it may come nearer. An instance's own area is not
-   * known from its dipole. */
-  double radius2 = vec_dot(reach, reach);
-  if (build->of_lids) radius2 = fmin(radius2, fmax(radius2 / 4, weight * scale * scale / 2));
-  /* From near by, the rounding of the centre and of the point would show. */
-  double blur = vec_length(rgi_widened_point(center)) * scale * 0x1p-21;
-  radius2 = fmax(radius2, blur * blur);
-  node->radius2[lane] = weight > 0 ? (float)radius2 : -1;
+  node->radius2[lane] = weight > 0 ? (float)vec_dot(reach, reach) : 0;
+  node->weight[lane] = (float)(weight * scale * scale);
 }
 
 static bool add_node(builder *build, span all) {
@@ -133,7 +127,9 @@ static size_t list_lids(builder *build, const rgi_boundary *boundary) {
     }
     item->area =
         vec_scale(vec_cross(vec_sub(corners[1], corners[0]), vec_sub(corners[2], corners[0])), 0.5);
+    item->weight = vec_length(item->area);
     build->solid.area = vec_add(build->solid.area, item->area);
+    build->solid.weight += item->weight;
   }
   return boundary->lid_count;
 }
@@ -148,28 +144,43 @@ static bool list_instances(builder *build, const rg_accel *accel, size_t *count)
     if (!part) return false;
     double volume = affine_determinant(instance->given.transform);
     item.area = vec_scale(vec_by_transpose(instance->inverse, part->area), fabs(volume));
+    /* Its winding number is taken in its own space, where stretching may have brought it nearer. */
+    double stretch = 0;
+    for (int k = 0; k < 3; k++)
+      stretch = fmax(stretch, vec_length(vec_of(instance->given.transform[k])));
+    item.weight = part->weight * stretch * stretch;
     item.is_open = part->lid_count > 0;
     build->pieces[(*count)++] = item;
   }
   return true;
 }
 
+static void store_lids(const rgi_solid *solid, rgi_lid_group group, const piece *pieces,
+                       const rgi_lid *lids) {
+  for (size_t i = 0; i < group.count; i++)
+    for (size_t k = 0; k < 9; k++) {
+      double value = lids[pieces[i].index].corners[k / 3][k % 3];
+      ((float *)rgi_lid_row(group, k / 3, k % 3))[i] = (float)value;
+      if (solid->has_remainders)
+        ((float *)rgi_lid_remainders(group, k / 3, k % 3))[i] = (float)(value - (float)value);
+    }
+}
+
 static bool assemble(const builder *build, const rgi_lid *lids, rgi_block *block) {
   size_t node_bytes = build->solid.node_count * sizeof(rgi_dipole_node);
-  size_t lid_count = build->solid.lid_count, spare = RGI_DIPOLE_WIDTH * sizeof(float);
-  size_t rows = build->solid.has_remainders ? 18 : 9;
-  size_t bytes = sizeof(rgi_solid) + node_bytes + rows * lid_count * sizeof(float) + spare;
+  size_t floats = rgi_rows_a_lid(&build->solid) * build->solid.lid_count,
+         spare = RGI_DIPOLE_WIDTH * sizeof(float);
+  size_t bytes = sizeof(rgi_solid) + node_bytes + floats * sizeof(float) + spare;
   if (rgi_allocate(build->allocator, bytes, block) != RG_OK) return false;
   rgi_solid *solid = block->data;
   *solid = build->solid;
   if (build->nodes.data) memcpy(solid + 1, build->nodes.data, node_bytes);
-  for (size_t i = 0; i < lid_count; i++)
-    for (size_t k = 0; k < 9; k++) {
-      double value = lids[build->pieces[i].index].corners[k / 3][k % 3];
-      ((float *)rgi_lid_row(solid, k / 3, k % 3))[i] = (float)value;
-      if (solid->has_remainders)
-        ((float *)rgi_lid_remainders(solid, k / 3, k % 3))[i] = (float)(value - (float)value);
-    }
+  for (size_t i = 0; lids && i < solid->node_count * RGI_DIPOLE_WIDTH; i++) {
+    const rgi_dipole_node *node = rgi_dipole_at(solid, i / RGI_DIPOLE_WIDTH);
+    size_t lane = i % RGI_DIPOLE_WIDTH;
+    if (node->count[lane])
+      store_lids(solid, rgi_lids_at(solid, node, lane), build->pieces + node->first[lane], lids);
+  }
   memset((char *)block->data + bytes - spare, 0, spare);
   return true;
 }

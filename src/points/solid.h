@@ -8,23 +8,25 @@
 
 enum { RGI_DIPOLE_WIDTH = 16 };
 
-/* A child must be opened for a point in its box, or near it; otherwise its dipole will do. All but
- * the boxes is scaled by the solid's `scale`. */
+/* A child's dipole stands for it until it is opened. All but the boxes is scaled by the solid's
+ * `scale`. */
 typedef struct {
   float lo[3][RGI_DIPOLE_WIDTH], hi[3][RGI_DIPOLE_WIDTH];
-  float center[3][RGI_DIPOLE_WIDTH], area[3][RGI_DIPOLE_WIDTH], radius2[RGI_DIPOLE_WIDTH];
+  float center[3][RGI_DIPOLE_WIDTH], area[3][RGI_DIPOLE_WIDTH];
+  float weight[RGI_DIPOLE_WIDTH],
+      radius2[RGI_DIPOLE_WIDTH]; /* weight: the sum of its lids' areas */
   /* `count` lids from `first` on, or instance `first`; with a count of 0, node `first`. */
   uint32_t first[RGI_DIPOLE_WIDTH], count[RGI_DIPOLE_WIDTH];
 } rgi_dipole_node;
 
-/* It is followed by its nodes, root first; by a row for each coordinate of each corner of the lids;
- * by as many rows of their remainders, if it has them; and by room to read a node's width beyond.
- */
+/* It is followed by its nodes, root first; by its groups of lids; and by room to read a node's
+ * width beyond. */
 typedef struct {
   _Alignas(RGI_CACHE_LINE) bool is_wound_unevenly;
   bool has_remainders;
   float scale;
-  vec3 area; /* the sum of the lids' normals times their areas */
+  vec3 area;     /* the sum of the lids' normals times their areas */
+  double weight; /* and of their areas alone */
   size_t lid_count, node_count;
 } rgi_solid;
 
@@ -32,13 +34,27 @@ RGI_INLINE const rgi_dipole_node *rgi_dipole_at(const rgi_solid *solid, size_t i
   return (const rgi_dipole_node *)(solid + 1) + index;
 }
 
-RGI_INLINE const float *rgi_lid_row(const rgi_solid *solid, size_t corner, size_t axis) {
-  return (const float *)rgi_dipole_at(solid, solid->node_count) +
-         (3 * corner + axis) * solid->lid_count;
+/* A leaf's lids have a row for each coordinate of each corner, and then as many for any remainders.
+ */
+typedef struct {
+  const float *rows;
+  size_t count;
+} rgi_lid_group;
+
+RGI_INLINE size_t rgi_rows_a_lid(const rgi_solid *solid) { return solid->has_remainders ? 18 : 9; }
+
+RGI_INLINE rgi_lid_group rgi_lids_at(const rgi_solid *solid, const rgi_dipole_node *node,
+                                     size_t lane) {
+  const float *all = (const float *)rgi_dipole_at(solid, solid->node_count);
+  return (rgi_lid_group){all + rgi_rows_a_lid(solid) * node->first[lane], node->count[lane]};
 }
 
-RGI_INLINE const float *rgi_lid_remainders(const rgi_solid *solid, size_t corner, size_t axis) {
-  return rgi_lid_row(solid, corner + 3, axis);
+RGI_INLINE const float *rgi_lid_row(rgi_lid_group lids, size_t corner, size_t axis) {
+  return lids.rows + (3 * corner + axis) * lids.count;
+}
+
+RGI_INLINE const float *rgi_lid_remainders(rgi_lid_group lids, size_t corner, size_t axis) {
+  return rgi_lid_row(lids, corner + 3, axis);
 }
 
 /* Made on first use. Null if memory ran out. */
