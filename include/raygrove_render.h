@@ -36,6 +36,8 @@ RG_API rg_status rg_camera_rays(const rg_scene_camera *camera, uint32_t width, u
 
 /* Of all instances and spheres; lo > hi when there are none. */
 RG_API rg_box_f64 rg_scene_bounds(const rg_scene *scene);
+/* The same without a stray part, or the rim of a vast ground, that would leave the rest a speck. */
+RG_API rg_box_f64 rg_scene_framing_bounds(const rg_scene *scene);
 
 /* Adds a Cornell box, with its lamp and its camera. */
 RG_API rg_status rg_scene_add_cornell_box(rg_scene *scene);

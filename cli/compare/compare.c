@@ -92,7 +92,7 @@ static rg_status prepare_workload(const compare_settings *settings, rg_scene *sc
   results->work =
       (workload){.scene = scene, .width = settings->size[0], .height = settings->size[1]};
   rg_camera_request request = camera_request(&settings->camera, scene);
-  rg_box_f64 bounds = rg_scene_bounds(scene);
+  rg_box_f64 bounds = rg_scene_framing_bounds(scene);
   rg_scene_camera camera;
   TRY(rg_place_camera(&request, &bounds, (double)settings->size[0] / settings->size[1], &camera));
   move_to_origin(scene, &camera);

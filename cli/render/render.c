@@ -185,7 +185,7 @@ static rg_status choose_view(render_settings *settings, render_job *job) {
   /* Finding the bounds takes a pass over the scene, and only framing and aiming need them. */
   rg_box_f64 bounds = request.start || (request.eye && request.look_at)
                           ? (rg_box_f64){0}
-                          : rg_scene_bounds(&job->scene);
+                          : rg_scene_framing_bounds(&job->scene);
   return rg_place_camera(&request, &bounds, (double)size[0] / size[1], &job->camera);
 }
 

@@ -144,7 +144,7 @@ static PyObject *render(PyObject *module, PyObject *arguments) {
     for (int axis = 0; wish.request.up && axis < 3; axis++) sky.up[axis] = wish.request.up[axis];
     options.environment = sky.color[0] < 0 ? NULL : &sky;
     wish.request.start = scene.camera_count ? scene.cameras : NULL;
-    rg_box_f64 bounds = rg_scene_bounds(&scene);
+    rg_box_f64 bounds = rg_scene_framing_bounds(&scene);
     double aspect = (double)options.width / options.height;
     if (succeeded(rg_place_camera(&wish.request, &bounds, aspect, &camera)))
       picture = make_picture(&scene, &options, samples, denoise);

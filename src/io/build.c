@@ -50,12 +50,14 @@ static rg_status build_mesh(const rg_scene_mesh *mesh, const rg_build_options *o
 
 /* A large soup's doubles would be a third of a build's peak memory. So where the library would only
  * round them, that is done here, in place. */
-static void round_in_place(rg_scene_mesh *mesh, rg_mesh *input) {
+static void round_in_place(rg_scene_mesh *mesh, bool about_zero, rg_mesh *input) {
   const rgi_point_set points = {mesh->vertices, mesh->vertex_count, sizeof(double[3]),
                                 mesh->indices, 3 * mesh->triangle_count};
-  double origin[3];
-  rgi_choose_origin(&points, origin);
-  if (!rgi_floats_suffice(&points, origin)) return;
+  double origin[3] = {0};
+  if (!about_zero) {
+    rgi_choose_origin(&points, origin);
+    if (!rgi_floats_suffice(&points, origin)) return;
+  }
   rgi_array narrowed = {mesh->vertices, .count = 3 * mesh->vertex_count};
   for (size_t i = 0; i < narrowed.count; i++) {
     float rounded = (float)(mesh->vertices[i] - origin[i % 3]);
@@ -68,11 +70,11 @@ static void round_in_place(rg_scene_mesh *mesh, rg_mesh *input) {
 }
 
 /* `flipped` may be null. */
-static rg_status build_and_free_mesh(rg_scene_mesh *mesh, const bool *flipped,
+static rg_status build_and_free_mesh(rg_scene_mesh *mesh, const bool *flipped, bool about_zero,
                                      const rg_build_options *options, rg_accel **accel) {
   rg_mesh input = input_of(mesh);
   input.flipped = flipped;
-  round_in_place(mesh, &input);
+  round_in_place(mesh, about_zero, &input);
   size_t in_order = 0;
   while (in_order < 3 * mesh->triangle_count && mesh->indices[in_order] == in_order) in_order++;
   if (in_order == 3 * mesh->triangle_count) {
@@ -107,9 +109,9 @@ static void flatten_instance(const rg_scene *scene, const rg_scene_instance *ins
   flat->triangle_count += mesh->triangle_count;
 }
 
-static rg_status build_flat(const rg_scene *scene, const rg_build_options *options,
+static rg_status build_flat(const rg_scene *scene, bool about_zero, const rg_build_options *options,
                             uint32_t *first_triangles, rg_accel **accel) {
-  if (is_one_plain_mesh(scene))
+  if (is_one_plain_mesh(scene) && !about_zero)
     return build_mesh(&scene->meshes[scene->instances->mesh], options, accel);
   size_t triangles = rg_scene_triangle_count(scene), vertices = 0;
   bool any_mirrored = false;
@@ -129,7 +131,8 @@ static rg_status build_flat(const rg_scene *scene, const rg_build_options *optio
     first_triangles[i] = (uint32_t)flat.triangle_count;
     flatten_instance(scene, &scene->instances[i], &flat, flipped);
   }
-  if (!status) status = build_and_free_mesh(&flat, any_mirrored ? flipped : NULL, options, accel);
+  if (!status)
+    status = build_and_free_mesh(&flat, any_mirrored ? flipped : NULL, about_zero, options, accel);
   rgi_mesh_free(&flat);
   free(flipped);
   return status;
@@ -161,15 +164,15 @@ static rg_instance place(const rg_accel *accel, rgi_transform map) {
   return instance;
 }
 
-static rg_status build_two_levels(const rg_scene *scene, const rg_build_options *options,
-                                  rg_scene_accel *built) {
+static rg_status build_two_levels(const rg_scene *scene, bool about_zero,
+                                  const rg_build_options *options, rg_scene_accel *built) {
   /* A part for each mesh, or in a flat layout one for all; then one for the spheres. */
   size_t part_count = scene->mesh_count + 2, count = 0;
   rg_accel **parts = rgi_new_zeroed(part_count, sizeof(rg_accel *));
   rg_instance *instances = rgi_new_zeroed(scene->instance_count + 2, sizeof *instances);
   rg_status status = parts && instances ? RG_OK : RG_ERROR_MEMORY;
   if (!status && built->layout == RG_LAYOUT_FLAT) {
-    status = build_flat(scene, options, built->first_triangles, parts);
+    status = build_flat(scene, about_zero, options, built->first_triangles, parts);
     instances[count++] = place(parts[0], RGI_IDENTITY);
   }
   while (!status && built->layout == RG_LAYOUT_INSTANCED && count < scene->instance_count) {
@@ -191,8 +194,8 @@ static rg_status build_two_levels(const rg_scene *scene, const rg_build_options 
   return status;
 }
 
-rg_status rg_scene_build(const rg_scene *scene, rg_layout layout, const rg_build_options *options,
-                         rg_scene_accel *built) {
+rg_status rgi_scene_build(const rg_scene *scene, rg_layout layout, bool about_zero,
+                          const rg_build_options *options, rg_scene_accel *built) {
   static const rg_build_options defaults;
   if (!options) options = &defaults;
   *built = (rg_scene_accel){0};
@@ -205,20 +208,25 @@ rg_status rg_scene_build(const rg_scene *scene, rg_layout layout, const rg_build
   if (!first_triangles) return RG_ERROR_MEMORY;
   *built = (rg_scene_accel){NULL, layout, first_triangles, scene->instance_count, RG_NONE};
   if (layout == RG_LAYOUT_INSTANCED || (scene->sphere_count && scene->instance_count)) {
-    status = build_two_levels(scene, options, built);
+    status = build_two_levels(scene, about_zero, options, built);
   } else if (scene->sphere_count) {
     built->sphere_instance = 0;
     status = build_spheres(scene, options, &built->accel);
   } else {
-    status = build_flat(scene, options, first_triangles, &built->accel);
+    status = build_flat(scene, about_zero, options, first_triangles, &built->accel);
   }
   if (status) rg_scene_accel_free(built);
   return status;
 }
 
+rg_status rg_scene_build(const rg_scene *scene, rg_layout layout, const rg_build_options *options,
+                         rg_scene_accel *built) {
+  return rgi_scene_build(scene, layout, false, options, built);
+}
+
 rg_status rgi_scene_use_up(rg_scene *scene, const rg_build_options *options, rg_accel **accel) {
   if (is_one_plain_mesh(scene) && !scene->sphere_count)
-    return build_and_free_mesh(&scene->meshes[scene->instances->mesh], NULL, options, accel);
+    return build_and_free_mesh(&scene->meshes[scene->instances->mesh], NULL, false, options, accel);
   rg_scene_accel built;
   rg_status status = rg_scene_build(scene, RG_LAYOUT_AUTO, options, &built);
   *accel = built.accel;

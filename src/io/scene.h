@@ -27,6 +27,10 @@ rg_status rgi_scene_adopt_placed_mesh(rg_scene *scene, rg_scene_mesh *mesh);
 
 rg_status rgi_scene_add_warning(rg_scene *scene, const char *text);
 
+/* As rg_scene_build. `about_zero` rounds a flat layout to floats about zero, wherever it lies. */
+rg_status rgi_scene_build(const rg_scene *scene, rg_layout layout, bool about_zero,
+                          const rg_build_options *options, rg_scene_accel *built);
+
 /* As rg_scene_build in RG_LAYOUT_AUTO, in less memory: afterwards the scene can only be freed. */
 rg_status rgi_scene_use_up(rg_scene *scene, const rg_build_options *options, rg_accel **accel);
 

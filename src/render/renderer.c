@@ -33,8 +33,9 @@ static rg_status check_crop_and_lens(rg_render_options *options) {
 }
 
 /* Floats are densest at the stage's origin, so that goes where the camera sees most detail. */
-static void choose_coordinates(rgi_stage *stage, const rg_box_f64 *bounds, vec3 eye) {
-  vec3 lo = vec_of(bounds->lo), hi = vec_of(bounds->hi);
+static void choose_coordinates(rgi_stage *stage, vec3 eye) {
+  rg_box_f64 bounds = rg_scene_bounds(stage->scene);
+  vec3 lo = vec_of(bounds.lo), hi = vec_of(bounds.hi);
   double size = vec_largest(vec_sub(hi, lo));
   stage->origin = size >= 0 ? vec_min(vec_max(eye, lo), hi) : eye;
   stage->scale = size > 0x1p-100 ? ldexp(1, -ilogb(size)) : 1;
@@ -43,19 +44,20 @@ static void choose_coordinates(rgi_stage *stage, const rg_box_f64 *bounds, vec3 
 static rg_status set_view(rg_renderer *renderer, rgi_frustum *frustum) {
   rgi_stage *stage = &renderer->stage;
   rg_render_options *options = &renderer->options;
-  rg_box_f64 bounds = rg_scene_bounds(stage->scene);
   rg_status status = RG_OK;
-  if (options->camera || stage->scene->camera_count)
+  if (options->camera || stage->scene->camera_count) {
     renderer->camera = options->camera ? *options->camera : stage->scene->cameras[0];
-  else
-    status = rg_place_camera(NULL, &bounds, fmax(options->width, 1) / fmax(options->height, 1),
+  } else {
+    rg_box_f64 framed = rg_scene_framing_bounds(stage->scene);
+    status = rg_place_camera(NULL, &framed, fmax(options->width, 1) / fmax(options->height, 1),
                              &renderer->camera);
+  }
   options->camera = &renderer->camera;
   if (status == RG_OK)
     status = rgi_frustum_of(options->camera, options->width, options->height, frustum);
   if (status != RG_OK) return status;
 
-  choose_coordinates(stage, &bounds, vec_of(renderer->camera.position));
+  choose_coordinates(stage, vec_of(renderer->camera.position));
   for (unsigned k = 0; k < 3; k++) {
     frustum->origin[k] =
         k ? vec_scale(frustum->origin[k], stage->scale) : to_stage(stage, frustum->origin[k]);

@@ -3,7 +3,13 @@
 
 #include "base/vector.h"
 
+#include <raygrove.h>
+
 #define RADIANS_PER_DEGREE (M_PI / 180)
+
+static inline bool in_range(vec3 point) {
+  return vec_is_finite(point) && vec_largest(vec_abs(point)) <= RG_MAX_COORDINATE;
+}
 
 /* Unit axes: `back` and `right` are +z and +x when `up` is +y. */
 typedef struct {

@@ -1,5 +1,6 @@
 /* Builds the scene's structure in the stage's coordinates, and the records that describe its hits.
  */
+#include "io/scene.h"
 #include "render/stage.h"
 
 #include <sys/mman.h>
@@ -10,8 +11,7 @@ enum { TRIANGLES_A_JOB = 1 << 14 };
 typedef struct {
   rgi_stage *stage;
   rg_scene moved;
-  vec3 top_origin;    /* the structure rounds coordinates about this point */
-  rg_instance *inner; /* of a structure of instances */
+  rg_instance *inner; /* where the layout is instanced */
   uint32_t *owners;   /* the placements that have records of their own */
   size_t owner_count, triangle_count;
 } staging;
@@ -61,12 +61,11 @@ static rg_status inspect_structure(staging *work) {
   rg_info info = {0};
   rg_status status = rg_get_info(stage->built.accel, &info);
   bool two_levels = info.geometry == RG_GEOMETRY_INSTANCES;
-  work->top_origin = vec_of(info.origin);
   stage->instanced = stage->built.layout == RG_LAYOUT_INSTANCED;
   stage->sphere_instance = !work->moved.sphere_count ? RG_NONE
                            : two_levels              ? (uint32_t)info.primitives - 1
                                                      : 0;
-  if (status != RG_OK || !two_levels) return status;
+  if (status != RG_OK || !stage->instanced) return status;
   work->inner = rgi_new_zeroed(info.primitives, sizeof *work->inner);
   return work->inner ? rg_get_instances(stage->built.accel, work->inner) : RG_ERROR_MEMORY;
 }
@@ -83,9 +82,7 @@ static void place_instanced(staging *work, size_t index, const double rows[3][4]
       vec_along(vec_scale(vec_abs(column(rows, 0)), local.x), local.y, vec_abs(column(rows, 1))),
       local.z, vec_abs(column(rows, 2)));
   vec_store_floats(placement->to_stage[3], anchor);
-  vec_store_floats(placement->slack,
-                   slack_of(vec_add(vec_add(reach, vec_abs(anchor)), vec_abs(work->top_origin)),
-                            vec_largest(reach)));
+  vec_store_floats(placement->slack, slack_of(vec_add(reach, vec_abs(anchor)), vec_largest(reach)));
 }
 
 static void place(staging *work, size_t index) {
@@ -138,14 +135,11 @@ static rg_status place_all(staging *work) {
   return allocated ? RG_OK : RG_ERROR_MEMORY;
 }
 
-static void describe_triangle(const vec3 corners[3], bool flipped, vec3 rounded_about,
-                              rgi_triangle *triangle) {
+static void describe_triangle(const vec3 corners[3], bool flipped, rgi_triangle *triangle) {
   vec3 edge_u = vec_sub(corners[1], corners[0]), edge_v = vec_sub(corners[2], corners[0]);
   vec3 normal = vec_scale(vec_normalize(vec_cross(edge_u, edge_v)), flipped ? -1 : 1);
   if (!(vec_dot(normal, normal) > 0.5)) normal = (vec3){0, 1, 0};
-  vec3 reach =
-      vec_add(vec_max(vec_max(vec_abs(corners[0]), vec_abs(corners[1])), vec_abs(corners[2])),
-              rounded_about);
+  vec3 reach = vec_max(vec_max(vec_abs(corners[0]), vec_abs(corners[1])), vec_abs(corners[2]));
   vec_store_floats(triangle->corner, corners[0]);
   vec_store_floats(triangle->edge_u, edge_u);
   vec_store_floats(triangle->edge_v, edge_v);
@@ -158,9 +152,7 @@ static void describe_run(const staging *work, uint32_t index, size_t first, size
   const rgi_stage *stage = work->stage;
   const rgi_placement *placement = stage->placements + index;
   const rg_scene_mesh *mesh = placement->mesh;
-  vec3 inner_origin =
-      work->inner ? origin_of(work->inner[stage->instanced ? index : 0].accel) : (vec3){0};
-  vec3 rounded_about = vec_add(vec_abs(inner_origin), vec_abs(work->top_origin));
+  vec3 inner_origin = stage->instanced ? origin_of(work->inner[index].accel) : (vec3){0};
   /* A mirrored instance keeps its outside. */
   bool flipped = placement->mirrored && !stage->instanced;
   for (size_t i = first; i < end; i++) {
@@ -171,7 +163,7 @@ static void describe_run(const staging *work, uint32_t index, size_t first, size
                                     : vec_map_point(work->moved.instances[index].transform, vertex);
     }
     rgi_triangle *triangle = stage->triangles + placement->first_triangle + i;
-    describe_triangle(corners, flipped, rounded_about, triangle);
+    describe_triangle(corners, flipped, triangle);
     triangle->material = triangle_material(stage, mesh, i);
     triangle->light = RG_NONE;
     triangle->placement = index;
@@ -219,7 +211,7 @@ static rg_status describe_all(staging *work, const rg_build_options *options) {
   for (size_t i = 0; i < work->moved.sphere_count; i++) {
     const rg_scene_sphere *sphere = work->moved.spheres + i;
     vec3 center = vec_of(sphere->shape.center);
-    double reach = vec_length(center) + 2 * sphere->shape.radius + vec_length(work->top_origin);
+    double reach = vec_length(center) + 2 * sphere->shape.radius;
     rgi_ball *ball = stage->balls + i;
     *ball = (rgi_ball){.radius = (float)sphere->shape.radius,
                        .clearance = (float)(0x1p-21 * reach),
@@ -234,7 +226,7 @@ rg_status rgi_stage_geometry(rgi_stage *stage, const rg_render_options *options)
   staging work = {.stage = stage};
   rg_status status = move_scene(&work);
   if (status == RG_OK)
-    status = rg_scene_build(&work.moved, options->layout, &options->build, &stage->built);
+    status = rgi_scene_build(&work.moved, options->layout, true, &options->build, &stage->built);
   if (status == RG_OK) status = inspect_structure(&work);
   if (status == RG_OK) status = place_all(&work);
   if (status == RG_OK) status = describe_all(&work, &options->build);

@@ -45,6 +45,31 @@ static void convex_object_in_a_furnace_shows_its_albedo(void **state) {
   }
 }
 
+/* The distant part has most of the vertices, instances and spheres. */
+static void model_beside_the_camera_keeps_its_detail_whatever_lies_far_away(void **state) {
+  (void)state;
+  rg_environment sky = constant_sky(2);
+  for (int spheres = 0; spheres < 2; spheres++) {
+    rg_scene scene = {0};
+    add_box(&scene, (rg_box){{-0.02f, -0.02f, -0.02f}, {0.02f, 0.02f, 0.02f}}, diffuse(0.7f));
+    add_ball(&scene, 4, false, diffuse(0.7f));
+    for (int i = 1; i < 6; i++) {
+      const double far[3] = {5e6 + i, 2e6, -7e5};
+      if (i > 1) assert_ok(rg_scene_add_instance(&scene, 1, NULL));
+      for (unsigned k = 0; k < 3; k++) scene.instances[i].transform[k][3] = far[k];
+      rg_scene_sphere ball = {{{far[0], far[1], far[2]}, 1}, RG_NONE};
+      if (i == 1) ball.shape = (rg_sphere){{0, 0, 0}, 0.04};
+      if (spheres) assert_ok(rg_scene_add_sphere(&scene, &ball));
+    }
+    look(&scene, (const double[]){0.06, 0.08, 0.1}, (const double[]){0, 0, 0}, 10);
+    for (rg_layout layout = RG_LAYOUT_FLAT; layout <= RG_LAYOUT_INSTANCED; layout++)
+      assert_near(
+          render_mean(&scene, (rg_render_options){.environment = &sky, .layout = layout}, 64), 1.4,
+          1e-5);
+    rg_scene_free(&scene);
+  }
+}
+
 static rg_scene glowing_room(float albedo) {
   rg_scene scene = {0};
   rg_material wall = diffuse(albedo);
@@ -337,6 +362,7 @@ static void white_materials_vanish_in_a_furnace(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(convex_object_in_a_furnace_shows_its_albedo),
+      cmocka_unit_test(model_beside_the_camera_keeps_its_detail_whatever_lies_far_away),
       cmocka_unit_test(glowing_room_sums_every_bounce),
       cmocka_unit_test(white_room_is_dark_and_its_paths_end),
       cmocka_unit_test(area_light_gives_its_form_factor),

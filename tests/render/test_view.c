@@ -32,6 +32,22 @@ static void framing_shows_the_whole_model_large(void **state) {
   }
 }
 
+static void framing_leaves_out_strays_and_the_rim_of_a_vast_ground(void **state) {
+  (void)state;
+  rg_scene scene = {0};
+  add_ball(&scene, 16, false, diffuse(0.5f));
+  add_box(&scene, (rg_box){{-1, -1, -1}, {30, 1, 1}}, diffuse(0.5f));
+  rg_box_f64 model = rg_scene_bounds(&scene), framed = rg_scene_framing_bounds(&scene);
+  assert_memory_equal(&framed, &model, sizeof model);
+  add_square(&scene, -1, 1e5, 1, diffuse(0.5f));
+  add_box(&scene, (rg_box){{5e6f, 0, 0}, {5000001, 1, 1}}, diffuse(0.5f));
+  assert_ok(rg_scene_add_sphere(&scene, &(rg_scene_sphere){{{0, 0, -1e9}, 1}, RG_NONE}));
+  framed = rg_scene_framing_bounds(&scene);
+  assert_memory_equal(&framed, &model, sizeof model);
+  assert_near(rg_scene_bounds(&scene).lo[2], -1e9 - 1, 0);
+  rg_scene_free(&scene);
+}
+
 /* The camera looks along its up vector, and the picture's top is towards -z. */
 static void layers_and_camera_rays_agree(void **state) {
   (void)state;
@@ -151,6 +167,7 @@ static void tone_map_is_srgb_below_its_knee_and_never_falls(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(framing_shows_the_whole_model_large),
+      cmocka_unit_test(framing_leaves_out_strays_and_the_rim_of_a_vast_ground),
       cmocka_unit_test(layers_and_camera_rays_agree),
       cmocka_unit_test(lens_blurs_what_is_out_of_focus),
       cmocka_unit_test(textures_are_decoded_placed_and_wrapped),
