@@ -165,7 +165,7 @@ rg_status rgi_follow_paths(const rgi_stage *stage, const rgi_shading_kernels *ke
   wave->max_depth = max_depth;
   rg_status status = RG_OK;
   for (wave->bounce = 0; count && status == RG_OK; wave->bounce++) {
-    status = rgi_find_hits(stage, wave, wave->rays, count);
+    status = rgi_trace_wave(stage, wave, count);
     if (status != RG_OK) break;
     wave->survivors = 0;
     sorter lists = {stage, kernels, wave, .scatters = wave->bounce + 1 != max_depth};

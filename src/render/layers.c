@@ -22,7 +22,7 @@ static vfloat appearance(const rgi_stage *stage, const rg_ray *ray, const rg_hit
 static rg_status average(const rg_renderer *renderer, rgi_wave *wave, size_t pixels, size_t samples,
                          void *user) {
   const layer_job *job = user;
-  rg_status status = rgi_find_hits(&renderer->stage, wave, wave->rays, pixels * samples);
+  rg_status status = rgi_trace_wave(&renderer->stage, wave, pixels * samples);
   for (size_t pixel = 0; pixel < pixels && status == RG_OK; pixel++) {
     vfloat sum = {0};
     for (size_t i = pixel * samples; i < (pixel + 1) * samples; i++)
@@ -36,7 +36,7 @@ static rg_status average(const rg_renderer *renderer, rgi_wave *wave, size_t pix
 static rg_status measure_depth(const rg_renderer *renderer, rgi_wave *wave, size_t pixels,
                                size_t samples, void *user) {
   float *depths = user;
-  rg_status status = rgi_find_hits(&renderer->stage, wave, wave->rays, pixels * samples);
+  rg_status status = rgi_trace_wave(&renderer->stage, wave, pixels * samples);
   for (size_t i = 0; i < pixels; i++)
     depths[result_index(renderer, wave, i)] =
         wave->hits[i].primitive == RG_MISS ? 0 : (float)(wave->hits[i].t / renderer->stage.scale);

@@ -81,7 +81,7 @@ static rg_status find_focus(rg_renderer *renderer, const rgi_frustum *frustum, f
     vec_store_floats(wave->rays[i].origin, at_pixel(frustum->origin, x, y));
     vec_store_floats(wave->rays[i].direction, at_pixel(frustum->direction, x, y));
   }
-  rg_status status = rgi_find_hits(&renderer->stage, wave, wave->rays, RAYS);
+  rg_status status = rgi_trace_wave(&renderer->stage, wave, RAYS);
   *distance = INFINITY;
   for (int i = 0, least = RAYS; i < RAYS; i++) {
     int x = i % SIDE - SIDE / 2, y = i / SIDE - SIDE / 2;
@@ -109,7 +109,7 @@ static rg_status set_environment(rg_renderer *renderer, const rgi_frustum *frust
   if (renderer->options.environment) {
     renderer->environment = *renderer->options.environment;
     renderer->options.environment = &renderer->environment;
-  } else if (!stage->has_emitters) {
+  } else if (!stage->is_lit) {
     /* The sun stands over the camera's left shoulder, so any view of any model shows its shape. */
     renderer->environment = (rg_environment){.color = {0.24f, 0.3f, 0.4f}};
     vec3 back = vec_cross(frustum->right, frustum->up);

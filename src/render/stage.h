@@ -25,6 +25,7 @@ typedef struct {
   uint32_t textures; /* a bit for each rg_texture_slot in use */
   bool layered;      /* else purely diffuse */
   bool emits;
+  bool touches_lamp;              /* see flush_lamps.c */
   bool may_be_pane;               /* it lets light through, and is smooth somewhere */
   bool packs_metal_and_roughness; /* in one texture, as glTF does */
 } rgi_material;
@@ -129,7 +130,8 @@ typedef struct {
   vec3 origin; /* a point is (world - origin) * scale */
   double scale;
   rg_scene_accel built;
-  bool instanced, has_cutouts, has_panes, has_media, has_emitters;
+  bool instanced, has_cutouts, has_panes, has_media, has_flush_lamps, has_emitters;
+  bool is_lit;              /* by more than the glowing details of painted objects */
   uint32_t sphere_instance; /* the rg_hit.instance of spheres, or RG_NONE */
   rgi_triangle *triangles;  /* of each instance, or where instanced of each mesh */
   void *triangle_memory;
@@ -175,6 +177,7 @@ rg_status rgi_stage_geometry(rgi_stage *stage, const rg_render_options *options)
 rg_status rgi_stage_lights(rgi_stage *stage);
 rg_status rgi_stage_sky(rgi_stage *stage, const rg_environment *environment);
 
+rg_status rgi_stage_flush_lamps(rgi_stage *stage);
 rg_status rgi_stage_light_tree(rgi_stage *stage);
 /* There is room for the scene's and one more. */
 void rgi_add_sun(rgi_stage *stage, vec3 towards, vec3 irradiance);

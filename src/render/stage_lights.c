@@ -74,6 +74,8 @@ static bool add_triangle(rgi_stage *stage, rgi_array *lights, uint32_t index, ui
               (paired ? 1 : 2));
   light->varies = varies(material);
   light->is_parallelogram = paired;
+  const uint32_t painted = 1u << RG_TEXTURE_EMISSION | 1u << RG_TEXTURE_BASE_COLOR;
+  stage->is_lit |= (material->textures & painted) != painted;
   light->placement = index;
   light->primitive = *primitive;
   *primitive += 1 + paired;
@@ -98,6 +100,7 @@ static bool add_meshes(rgi_stage *stage, rgi_array *lights) {
     size_t count = emitters[scene->instances[i].mesh];
     bool sampled = count > 0 && lights->count + count <= MAX_EMITTERS;
     stage->has_emitters |= count > 0;
+    stage->is_lit |= count > 0 && !sampled;
     placement->first_light = sampled ? (uint32_t)lights->count : RG_NONE;
     for (uint32_t k = 0; sampled && added && k < placement->mesh->triangle_count;) {
       if (stage->materials[triangle_material(stage, placement->mesh, k)].emits)
@@ -115,7 +118,7 @@ static bool add_balls(rgi_stage *stage, rgi_array *lights) {
     rgi_ball *ball = stage->balls + i;
     const rgi_material *material = stage->materials + ball->material;
     if (!material->emits) continue;
-    stage->has_emitters = true;
+    stage->has_emitters = stage->is_lit = true;
     ball->light = (uint32_t)lights->count;
     rgi_light *light =
         add_light(lights, LIGHT_SPHERE, load_xyz(ball->center), load(material->emission));
@@ -133,7 +136,7 @@ static bool add_punctual(rgi_stage *stage, rgi_array *lights, const rg_scene_lig
   vec3 intensity = vec_max(vec_of_floats(source->intensity), (vec3){0});
   vec3 axis = vec_normalize(vec_of_floats(source->direction));
   if (!(vec_largest(intensity) > 0)) return true;
-  stage->has_emitters = true;
+  stage->has_emitters = stage->is_lit = true;
   if (source->kind == RG_LIGHT_DIRECTIONAL) {
     rgi_add_sun(stage, vec_scale(axis, -1), intensity);
     return true;
@@ -170,5 +173,6 @@ rg_status rgi_stage_lights(rgi_stage *stage) {
     added = add_punctual(stage, &lights, scene->lights + i);
   stage->lights = lights.items;
   stage->light_count = (uint32_t)lights.count;
-  return added ? rgi_stage_light_tree(stage) : RG_ERROR_MEMORY;
+  rg_status status = added ? rgi_stage_flush_lamps(stage) : RG_ERROR_MEMORY;
+  return status == RG_OK ? rgi_stage_light_tree(stage) : status;
 }

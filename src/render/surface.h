@@ -117,6 +117,9 @@ RGI_INLINE void set_look(const rgi_stage *stage, const rgi_site *site, rgi_look 
   if (has_attributes(site)) rgi_apply_attributes(stage, site, look);
 }
 
+/* Whether the hit is on a lamp that shines back along the ray, and that no other covers. */
+bool rgi_is_lamp_facing(const rgi_stage *stage, const rg_ray *ray, const rg_hit *hit);
+
 /* The chance that a triangle is there, at these barycentric weights. */
 float rgi_coverage(const rgi_stage *stage, const rgi_placement *placement,
                    const rgi_triangle *triangle, float u, float v);

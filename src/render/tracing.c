@@ -38,6 +38,41 @@ rg_status rgi_find_hits(const rgi_stage *stage, rgi_wave *wave, const rg_ray *ra
   return rg_intersect(stage->built.accel, rays, wave->hits, count, &options);
 }
 
+static bool is_present_lamp(void *user, size_t ray, const rg_hit *hit) {
+  const cutout_context *context = user;
+  return rgi_is_lamp_facing(context->stage, context->rays + ray, hit) && is_present(user, ray, hit);
+}
+
+/* Looks just beyond each hit that may hide a lamp. */
+static rg_status uncover_lamps(const rgi_stage *stage, rgi_wave *wave, size_t count) {
+  rg_hit lamps[WAVE_SIZE];
+  uint16_t owners[WAVE_SIZE];
+  size_t probes = 0;
+  for (size_t i = 0; i < count; i++) {
+    const rg_hit *hit = wave->hits + i;
+    if (hit->primitive == RG_MISS) continue;
+    rg_ray ray = wave->rays[i];
+    rgi_site site = site_of(stage, &ray, hit);
+    if (!site.material->touches_lamp || rgi_is_lamp_facing(stage, &ray, hit)) continue;
+    ray.tmin = hit->t;
+    ray.tmax =
+        hit->t * (1 + 0x1p-20f) + site.clearance / fabsf(dot3(site.normal, load(ray.direction)));
+    owners[probes] = (uint16_t)i;
+    wave->spare_rays[probes++] = ray;
+  }
+  cutout_context context = {stage, wave->spare_rays};
+  rg_query_options options = {.threads = 1, .filter = is_present_lamp, .filter_user = &context};
+  rg_status status = rg_intersect(stage->built.accel, wave->spare_rays, lamps, probes, &options);
+  for (size_t i = 0; status == RG_OK && i < probes; i++)
+    if (lamps[i].primitive != RG_MISS) wave->hits[owners[i]] = lamps[i];
+  return status;
+}
+
+rg_status rgi_trace_wave(const rgi_stage *stage, rgi_wave *wave, size_t count) {
+  rg_status status = rgi_find_hits(stage, wave, wave->rays, count);
+  return status == RG_OK && stage->has_flush_lamps ? uncover_lamps(stage, wave, count) : status;
+}
+
 static void absorb_on_the_way(const rgi_stage *stage, rgi_shadow_queue *queue) {
   for (size_t i = 0; i < queue->count; i++) {
     rgi_promise *promise = queue->promises + i;

@@ -98,9 +98,9 @@ typedef struct {
   size_t survivors;           /* shading packs them over the paths that it has read */
   unsigned bounce, max_depth;
   uint64_t rays_traced;
-  /* Only scenes with smooth glass touch these. */
+  /* Only scenes with smooth glass or flush lamps touch these. */
   rgi_course courses[WAVE_SIZE]; /* by slot */
-  rg_ray leg_rays[WAVE_SIZE];
+  rg_ray spare_rays[WAVE_SIZE];
   rgi_shadow_leg legs[WAVE_SIZE];
 } rgi_wave;
 
@@ -119,6 +119,9 @@ typedef struct {
 
 /* Leaves the rays' closest hits in wave->hits. */
 rg_status rgi_find_hits(const rgi_stage *stage, rgi_wave *wave, const rg_ray *rays, size_t count);
+
+/* The same for the first `count` paths, which see a lamp rather than what it is flush with. */
+rg_status rgi_trace_wave(const rgi_stage *stage, rgi_wave *wave, size_t count);
 
 /* Traces the queue's shadow rays, and adds the light of those that get through. */
 rg_status rgi_keep_promises(const rgi_stage *stage, rgi_wave *wave, rgi_shadow_queue *queue);

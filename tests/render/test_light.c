@@ -108,6 +108,46 @@ static void area_light_gives_its_form_factor(void **state) {
   }
 }
 
+static void flush_and_doubled_lamps_shine_once(void **state) {
+  (void)state;
+  for (int kind = 0; kind < 4; kind++) {
+    rg_scene scene = floor_scene();
+    rg_material both_ways = lamp(3);
+    both_ways.double_sided = kind == 3;
+    add_square(&scene, 1, kind ? 1.5 : 9, 1, kind ? both_ways : diffuse(0));
+    /* This turns the first to face upwards. */
+    if (kind >= 2) scene.instances[1].transform[1][1] = -1, scene.instances[1].transform[1][3] = 2;
+    add_square(&scene, 1, 1.5, 3, both_ways);
+    /* Tilted, so that rounding parts the planes. */
+    for (size_t i = 0; i < scene.instance_count; i++)
+      for (unsigned k = 0; k < 4; k++) {
+        double(*rows)[4] = scene.instances[i].transform, x = rows[0][k], y = rows[1][k];
+        rows[0][k] = 0.96 * x - 0.28 * y, rows[1][k] = 0.28 * x + 0.96 * y;
+      }
+    for (rg_layout layout = RG_LAYOUT_FLAT; layout <= RG_LAYOUT_INSTANCED; layout++) {
+      rg_render_options options = {.max_depth = 2, .layout = layout};
+      look_at_origin(&scene);
+      assert_within_percent(render_mean(&scene, options, 512), 1.5 * form_factor(1.5, 1), 0.5);
+      look(&scene, (const double[]){0, 0.5, 0}, (const double[]){0, 1, 0}, 60);
+      assert_near(render_mean(&scene, options, 16), 3, 1e-6);
+    }
+    rg_scene_free(&scene);
+  }
+}
+
+static void glowing_details_of_a_painted_object_leave_the_daylight_on(void **state) {
+  (void)state;
+  rg_scene scene = floor_scene();
+  double daylight = render_mean(&scene, direct, 16);
+  rg_material gadget = lamp(1);
+  gadget.textures[RG_TEXTURE_EMISSION] = texture_of(&scene, 1, 1, (const uint8_t[]){9, 9, 9, 255});
+  add_square(&scene, -1, 1, 1, gadget);
+  assert_near(render_mean(&scene, direct, 16), 0, 0);
+  scene.materials[1].textures[RG_TEXTURE_BASE_COLOR] = gadget.textures[RG_TEXTURE_EMISSION];
+  assert_within_percent(render_mean(&scene, direct, 16), daylight, 0.01);
+  rg_scene_free(&scene);
+}
+
 static void mirrored_lamp_keeps_its_front(void **state) {
   (void)state;
   rg_scene scene = floor_scene();
@@ -366,6 +406,8 @@ int main(void) {
       cmocka_unit_test(glowing_room_sums_every_bounce),
       cmocka_unit_test(white_room_is_dark_and_its_paths_end),
       cmocka_unit_test(area_light_gives_its_form_factor),
+      cmocka_unit_test(flush_and_doubled_lamps_shine_once),
+      cmocka_unit_test(glowing_details_of_a_painted_object_leave_the_daylight_on),
       cmocka_unit_test(mirrored_lamp_keeps_its_front),
       cmocka_unit_test(nearby_lamps_are_found_among_thousands),
       cmocka_unit_test(textured_and_see_through_lamp_gives_its_mean),
