@@ -104,6 +104,12 @@ static void materials_mean_what_their_authors_meant(void **state) {
     assert_int_equal(material->alpha_mode, cases[i].alpha < 1 ? RG_ALPHA_BLEND : RG_ALPHA_OPAQUE);
     rg_scene_free(&scene);
   }
+  for (int refracts = 0; refracts < 2; refracts++) {
+    rg_scene scene = load_material(refracts ? "d 0.2\nillum 7" : "d 0.2\nillum 4");
+    assert_near(scene.materials[scene.meshes->material].transmission, 1, 0);
+    assert_int_equal(scene.materials[scene.meshes->material].thin_walled, !refracts);
+    rg_scene_free(&scene);
+  }
   write_text("one.mtl", "newmtl m\n\nKd 1 x 1\n");
   assert_refused("one.obj", "one.mtl: line 3: expected a number, found 'x'");
 }

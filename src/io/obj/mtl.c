@@ -89,6 +89,8 @@ static rg_material convert(definition *from) {
     material = converted;
   }
   material.sheen_roughness = 0.5f;
+  /* Models 4 and 9 do not refract, so a window may be a single face. */
+  if (from->phong.glass) material.thin_walled = model == 4 || model == 9;
   if (material.alpha < 1 || has_map(&material, RG_TEXTURE_ALPHA))
     material.alpha_mode = RG_ALPHA_BLEND;
   return material;
