@@ -136,7 +136,7 @@ RGI_INLINE void meet_surface(sorter *lists, size_t index) {
 }
 
 static void shade(sorter *lists, size_t count) {
-  enum { PREFETCH_DISTANCE = 24 };
+  enum { RECORDS_AHEAD = 24, TEXELS_AHEAD = 6 };
   const rgi_stage *stage = lists->stage;
   rgi_wave *wave = lists->wave;
   /* Hits and misses come in no order, so they are parted without a branch. Misses go first:
@@ -149,8 +149,10 @@ static void shade(sorter *lists, size_t count) {
   }
   for (size_t i = 0; i < count - hits; i++) meet_sky(lists, escaped[i]);
   for (size_t i = 0; i < hits; i++) {
-    const rg_hit *ahead = wave->hits + struck[RGI_MIN(i + PREFETCH_DISTANCE, hits - 1)];
+    const rg_hit *ahead = wave->hits + struck[RGI_MIN(i + RECORDS_AHEAD, hits - 1)];
     if (!is_on_sphere(stage, ahead)) __builtin_prefetch(triangle_of(stage, ahead));
+    if (stage->has_large_images && i + TEXELS_AHEAD < hits)
+      rgi_prefetch_textures(stage, wave->hits + struck[i + TEXELS_AHEAD]);
     meet_surface(lists, struck[i]);
   }
   lists->kernels->add_skies(stage, wave, lists->skies);

@@ -84,7 +84,7 @@ rg_status rgi_pass_panes(const rgi_stage *stage, rgi_wave *wave, rgi_shadow_queu
   const rg_ray *rays = queue->rays;
   for (uint32_t i = 0; i < count; i++) wave->legs[i] = (rgi_shadow_leg){.shadow = (uint16_t)i};
   /* No path can take a punctual light's place, so its panes do not count as bounces. */
-  for (unsigned depth = wave->bounce + 2; count; depth++, rays = wave->spare_rays) {
+  for (unsigned depth = wave->bounce + 2; count; depth++, rays = wave->leg_rays) {
     rg_status status = rgi_find_hits(stage, wave, rays, count);
     if (status != RG_OK) return status;
     bool deepest = wave->max_depth && depth >= wave->max_depth;
@@ -96,9 +96,10 @@ rg_status rgi_pass_panes(const rgi_stage *stage, rgi_wave *wave, rgi_shadow_queu
       const rgi_promise *promise = queue->promises + leg->shadow;
       if (wave->hits[i].primitive == RG_MISS) {
         if (!leg->inside) add_light(wave, promise->tag % WAVE_SIZE, load_xyz(promise->radiance));
-      } else if (!deepest || promise->tag & PUNCTUAL_TAG) {
-        wave->spare_rays[count] = rays[i];
-        count += cross_surface(stage, queue, leg, wave->spare_rays + count, wave->hits + i);
+      } else if (may_see_through(stage, wave->hits + i) &&
+                 (!deepest || promise->tag & PUNCTUAL_TAG)) {
+        wave->leg_rays[count] = rays[i];
+        count += cross_surface(stage, queue, leg, wave->leg_rays + count, wave->hits + i);
       }
     }
   }

@@ -161,10 +161,19 @@ void rg_renderer_free(rg_renderer *renderer) {
   if (!renderer) return;
   rgi_stage *stage = &renderer->stage;
   rg_scene_accel_free(&stage->built);
-  void *owned[] = {
-      stage->triangle_memory, stage->placements,    stage->balls,          stage->materials,
-      stage->lights,          stage->light_nodes,   stage->suns,           stage->sky.decoded,
-      stage->sky.shares,      stage->sky.densities, renderer->wave_memory, renderer};
+  void *owned[] = {stage->triangle_memory,
+                   stage->placements,
+                   stage->balls,
+                   stage->materials,
+                   stage->lights,
+                   stage->light_nodes,
+                   stage->suns,
+                   stage->sky.decoded,
+                   stage->sky.shares,
+                   stage->sky.densities,
+                   stage->see_through,
+                   renderer->wave_memory,
+                   renderer};
   for (size_t i = 0; i < RGI_COUNT_OF(owned); i++) free(owned[i]);
 }
 

@@ -22,8 +22,9 @@ typedef struct {
   rgi_finish finish;
   float emission[4], absorption[4];
   const rg_material *source;
-  uint32_t textures; /* a bit for each rg_texture_slot in use */
-  bool layered;      /* else purely diffuse */
+  uint32_t textures;          /* a bit for each rg_texture_slot in use */
+  uint32_t distinct_textures; /* those that read other texels than any before them */
+  bool layered;               /* else purely diffuse */
   bool emits;
   bool touches_lamp;              /* see flush_lamps.c */
   bool may_be_pane;               /* it lets light through, and is smooth somewhere */
@@ -131,10 +132,12 @@ typedef struct {
   double scale;
   rg_scene_accel built;
   bool instanced, has_cutouts, has_panes, has_media, has_flush_lamps, has_emitters;
+  bool has_large_images;    /* too large for the nearer caches */
   bool is_lit;              /* by more than the glowing details of painted objects */
   uint32_t sphere_instance; /* the rg_hit.instance of spheres, or RG_NONE */
   rgi_triangle *triangles;  /* of each instance, or where instanced of each mesh */
   void *triangle_memory;
+  uint64_t *see_through; /* a bit for each: it has cut-outs or may be a pane */
   rgi_placement *placements;
   rgi_ball *balls;
   rgi_material *materials; /* the scene's, then the default */

@@ -5,7 +5,7 @@
 
 #include <sys/mman.h>
 
-enum { TRIANGLES_A_JOB = 1 << 14 };
+enum { TRIANGLES_A_JOB = 1 << 14 }; /* whole words of `see_through` */
 
 /* The scene's instances and spheres moved into the stage, and what the structure made of them. */
 typedef struct {
@@ -167,6 +167,10 @@ static void describe_run(const staging *work, uint32_t index, size_t first, size
     triangle->material = triangle_material(stage, mesh, i);
     triangle->light = RG_NONE;
     triangle->placement = index;
+    const rgi_material *material = stage->materials + triangle->material;
+    size_t record = placement->first_triangle + i;
+    if (material->may_be_pane || material->source->alpha_mode != RG_ALPHA_OPAQUE)
+      stage->see_through[record / 64] |= (uint64_t)1 << record % 64;
   }
 }
 
@@ -204,7 +208,8 @@ static rg_status describe_all(staging *work, const rg_build_options *options) {
   rgi_stage *stage = work->stage;
   stage->triangles = new_triangles(work->triangle_count, &stage->triangle_memory);
   stage->balls = rgi_new_zeroed(work->moved.sphere_count, sizeof *stage->balls);
-  if (!stage->triangles || !stage->balls) return RG_ERROR_MEMORY;
+  stage->see_through = rgi_new_zeroed(work->triangle_count / 64 + 1, sizeof *stage->see_through);
+  if (!stage->triangles || !stage->balls || !stage->see_through) return RG_ERROR_MEMORY;
   rg_parallel_for(options->threads, options->tasks,
                   (work->triangle_count + TRIANGLES_A_JOB - 1) / TRIANGLES_A_JOB, describe_job,
                   work);

@@ -55,6 +55,11 @@ static rgi_material material_of(const rgi_stage *stage, const rg_material *sourc
   for (unsigned slot = 0; slot < RG_TEXTURE_SLOTS; slot++)
     material.textures |= (uint32_t)(source->textures[slot].image < stage->scene->image_count)
                          << slot;
+  material.distinct_textures = material.textures;
+  for (unsigned slot = 0; slot < RG_TEXTURE_SLOTS && material.textures >> slot; slot++)
+    for (unsigned earlier = 0; earlier < slot; earlier++)
+      if (same_place(source->textures + slot, source->textures + earlier))
+        material.distinct_textures &= ~(1u << slot);
   material.may_be_pane =
       finish->transmission > 0 && (finish->roughness * finish->roughness < SMOOTH_ALPHA ||
                                    material.textures >> RG_TEXTURE_ROUGHNESS & 1);
@@ -89,6 +94,10 @@ rg_status rgi_stage_materials(rgi_stage *stage) {
     stage->has_media |= stage->materials[i].finish.medium != 0;
     stage->has_cutouts |= source->alpha_mode != RG_ALPHA_OPAQUE;
   }
+  size_t texels = 0;
+  for (size_t i = 0; i < scene->image_count; i++)
+    texels += (size_t)scene->images[i].width * scene->images[i].height;
+  stage->has_large_images = texels > (size_t)1 << 19;
   for (unsigned byte = 0; byte < 256; byte++) {
     double value = byte / 255.0;
     stage->linear_decoded[byte] = (float)value;

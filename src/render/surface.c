@@ -159,6 +159,18 @@ void rgi_apply_attributes(const rgi_stage *stage, const rgi_site *site, rgi_look
   if (at.textures) apply_textures(&at, site, look);
 }
 
+void rgi_prefetch_textures(const rgi_stage *stage, const rg_hit *hit) {
+  if (is_on_sphere(stage, hit)) return;
+  const rgi_triangle *triangle = triangle_of(stage, hit);
+  uint32_t slots = stage->materials[triangle->material].distinct_textures;
+  if (!slots) return;
+  patch at = patch_at(stage, placement_of(stage, hit, triangle), triangle, hit->u, hit->v);
+  for (slots &= at.textures; slots; slots &= slots - 1) {
+    rg_texture_slot slot = (rg_texture_slot)__builtin_ctz(slots);
+    rgi_prefetch_texels(stage, at.material->source->textures + slot, at.uvs[uv_set(&at, slot)]);
+  }
+}
+
 static float coverage_at(const patch *at) {
   const rg_material *source = at->material->source;
   if (source->alpha_mode == RG_ALPHA_OPAQUE) return 1;

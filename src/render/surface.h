@@ -59,6 +59,14 @@ RGI_INLINE const rgi_triangle *triangle_of(const rgi_stage *stage, const rg_hit 
   return stage->triangles + first + hit->primitive;
 }
 
+/* False for most opaque triangles, without the cache miss of reading their records. */
+RGI_INLINE bool may_see_through(const rgi_stage *stage, const rg_hit *hit) {
+  if (hit->primitive == RG_MISS) return false;
+  if (is_on_sphere(stage, hit)) return true;
+  size_t record = (size_t)(triangle_of(stage, hit) - stage->triangles);
+  return stage->see_through[record / 64] >> record % 64 & 1;
+}
+
 RGI_INLINE const rgi_placement *placement_of(const rgi_stage *stage, const rg_hit *hit,
                                              const rgi_triangle *triangle) {
   return stage->placements + (stage->instanced ? hit->instance : triangle->placement);
@@ -123,6 +131,10 @@ bool rgi_is_lamp_facing(const rgi_stage *stage, const rg_ray *ray, const rg_hit 
 /* The chance that a triangle is there, at these barycentric weights. */
 float rgi_coverage(const rgi_stage *stage, const rgi_placement *placement,
                    const rgi_triangle *triangle, float u, float v);
+
+/* These start to fetch the texels that shading the hit, or one look-up, will read. */
+void rgi_prefetch_textures(const rgi_stage *stage, const rg_hit *hit);
+void rgi_prefetch_texels(const rgi_stage *stage, const rg_texture *texture, vfloat uv);
 
 /* Red, green, blue and alpha at a texture's coordinates. `is_color` decodes bytes from sRGB. */
 vfloat rgi_look_up(const rgi_stage *stage, const rg_texture *texture, vfloat uv, bool is_color);

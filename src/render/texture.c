@@ -19,8 +19,10 @@ RGI_INLINE vfloat texel(const rgi_stage *stage, const rg_image *image, size_t in
                   stage->linear_decoded[bytes[3]]};
 }
 
-vfloat rgi_look_up(const rgi_stage *stage, const rg_texture *texture, vfloat uv, bool is_color) {
-  const rg_image *image = stage->scene->images + texture->image;
+/* The upper left of the texels that a look-up blends, before wrapping, and how far it is past it.
+ */
+RGI_INLINE vint texel_of(const rg_image *image, const rg_texture *texture, vfloat uv,
+                         vfloat *part) {
   const float(*rows)[3] = texture->transform;
   vfloat at = (vfloat){rows[0][0], rows[1][0]} * uv[0] + (vfloat){rows[0][1], rows[1][1]} * uv[1] +
               (vfloat){rows[0][2], rows[1][2]};
@@ -28,8 +30,26 @@ vfloat rgi_look_up(const rgi_stage *stage, const rg_texture *texture, vfloat uv,
   at = only(vabs(at) < 0x1p30f, at);
   vint whole = __builtin_convertvector(at, vint);
   whole += __builtin_convertvector(whole, vfloat) > at;
-  vfloat part = at - __builtin_convertvector(whole, vfloat);
+  *part = at - __builtin_convertvector(whole, vfloat);
+  return whole;
+}
 
+void rgi_prefetch_texels(const rgi_stage *stage, const rg_texture *texture, vfloat uv) {
+  const rg_image *image = stage->scene->images + texture->image;
+  vfloat part;
+  vint whole = texel_of(image, texture, uv, &part);
+  size_t column = wrapped(whole[0], image->width, texture->wrap[0]),
+         row = wrapped(whole[1], image->height, texture->wrap[1]);
+  for (size_t last = row + 1; row <= last && row < image->height; row++) {
+    size_t first = 4 * (row * image->width + column);
+    __builtin_prefetch(image->bytes ? (const void *)(image->bytes + first) : image->floats + first);
+  }
+}
+
+vfloat rgi_look_up(const rgi_stage *stage, const rg_texture *texture, vfloat uv, bool is_color) {
+  const rg_image *image = stage->scene->images + texture->image;
+  vfloat part;
+  vint whole = texel_of(image, texture, uv, &part);
   size_t left = wrapped(whole[0], image->width, texture->wrap[0]);
   size_t upper = (size_t)wrapped(whole[1], image->height, texture->wrap[1]) * image->width;
   vfloat above = texel(stage, image, upper + left, is_color);

@@ -80,6 +80,14 @@ typedef struct {
   bool inside;
 } rgi_shadow_leg;
 
+/* Rays that are traced again, with a filter. */
+typedef struct {
+  rg_ray rays[WAVE_SIZE];
+  rg_hit hits[WAVE_SIZE];
+  uint16_t owners[WAVE_SIZE];
+  size_t count;
+} rgi_retries;
+
 /* Each kind of light that the scene has is sampled at each bounce. */
 enum { SHADOW_LOCAL, SHADOW_SKY, SHADOW_SUN, SHADOW_KINDS };
 
@@ -98,9 +106,10 @@ typedef struct {
   size_t survivors;           /* shading packs them over the paths that it has read */
   unsigned bounce, max_depth;
   uint64_t rays_traced;
-  /* Only scenes with smooth glass or flush lamps touch these. */
+  /* Only scenes with cut-outs, flush lamps or smooth glass touch these. */
+  rgi_retries retries;
   rgi_course courses[WAVE_SIZE]; /* by slot */
-  rg_ray spare_rays[WAVE_SIZE];
+  rg_ray leg_rays[WAVE_SIZE];
   rgi_shadow_leg legs[WAVE_SIZE];
 } rgi_wave;
 
