@@ -18,6 +18,7 @@ struct rgi_branch {
     struct { /* until the tree is planned */
       rgi_branch *parent;
       uint32_t height;
+      bool is_settled; /* no better place was found, and its parent has not changed since */
     };
     /* shares[0] is how many children it has as a wide node. Spread over n > 1 lanes of a node, it
      * gives shares[n - 1] of them to its first child. */
@@ -41,7 +42,7 @@ RGI_INLINE float rgi_scaled_area(rgi_box box, float scale) {
   return sides[0] * sides[1] + (sides[0] + sides[1]) * sides[2];
 }
 
-/* Tries to move about this many of the largest branches, in each pass, until one gains little. */
+/* Tries to move about this many of the largest branches, in each pass. */
 #define rgi_reinsert_branches RGI_PER_ISA(rgi_reinsert_branches)
 rg_status rgi_reinsert_branches(rgi_branch *root, size_t branches, unsigned passes, float scale,
                                 const rg_allocator *allocator);

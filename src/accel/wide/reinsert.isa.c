@@ -42,7 +42,7 @@ static void find_place(search *best, rgi_branch *moved) {
   for (const rgi_branch *above = moved->parent; above->parent; above = above->parent) depth++;
   best->moved = moved;
   best->moved_area = area_of(best, moved->box);
-  best->best_gain = gain * 0x1p-8f;
+  best->best_gain = gain / 16;
   best->best_place = NULL;
   rgi_box left_behind = rgi_empty_box();
   for (rgi_branch *path = moved; path->parent; path = path->parent, depth--) {
@@ -56,12 +56,16 @@ static void find_place(search *best, rgi_branch *moved) {
 static void put(rgi_branch *place, rgi_branch *parent, rgi_branch branch) {
   *place = branch;
   place->parent = parent;
+  place->is_settled = false;
   if (!rgi_is_leaf(place)) place->children[0].parent = place->children[1].parent = place;
 }
 
 static void refit_upwards(rgi_branch *branch) {
   for (; branch; branch = branch->parent) {
-    branch->box = rgi_box_union(branch->children[0].box, branch->children[1].box);
+    rgi_box box = rgi_box_union(branch->children[0].box, branch->children[1].box);
+    if ((q_bits(box.lo != branch->box.lo) | q_bits(box.hi != branch->box.hi)) & 7)
+      branch->is_settled = branch->children[0].is_settled = branch->children[1].is_settled = false;
+    branch->box = box;
     rgi_total_children(branch);
   }
 }
@@ -92,15 +96,15 @@ static void list_children(list *listed, const rgi_branch *branch, float least_ar
     list_children(listed, branch->children + side, least_area, scale);
 }
 
-/* The children of about the `wanted` / 2 largest branches. */
-static void list_largest(list *listed, const rgi_branch *root, size_t wanted, float scale) {
-  float least_area = rgi_scaled_area(root->box, scale);
+/* The children of about the `wanted` / 2 largest branches. Lowers `least_area` until they are. */
+static void list_largest(list *listed, const rgi_branch *root, size_t wanted, float *least_area,
+                         float scale) {
   for (int tries = 0; tries < 64; tries++) {
     size_t before = listed->count;
     listed->count = 0;
-    list_children(listed, root, least_area, scale);
+    list_children(listed, root, *least_area, scale);
     if (listed->count >= wanted || (listed->count == before && tries > 24)) return;
-    least_area *= listed->count * 4 < wanted ? 0.25f : 0.7f;
+    *least_area *= listed->count * 4 < wanted ? 0.25f : 0.7f;
   }
 }
 
@@ -110,19 +114,20 @@ rg_status rgi_reinsert_branches(rgi_branch *root, size_t branches, unsigned pass
   rg_status status = rgi_allocate(allocator, 2 * branches * sizeof(rgi_branch *), &memory);
   if (status != RG_OK) return status;
   search best = {.scale = scale, .visits_left = (int64_t)(256 * branches * passes)};
-
-  for (unsigned pass = 0; pass < passes; pass++) {
+  float least_area = rgi_scaled_area(root->box, scale);
+  for (size_t pass = 0, moves = 1; pass < passes && moves; pass++) {
     list listed = {memory.data, 0, 2 * branches};
-    list_largest(&listed, root, branches, scale);
-    float area = 0, gain = 0;
+    list_largest(&listed, root, branches, &least_area, scale);
+    moves = 0;
     for (size_t i = 0; i < listed.count && best.visits_left > 0; i++) {
-      find_place(&best, listed.branches[i]);
-      area += best.moved_area;
+      rgi_branch *branch = listed.branches[i];
+      if (branch->is_settled) continue;
+      branch->is_settled = true;
+      find_place(&best, branch);
       if (!best.best_place) continue;
-      gain += best.best_gain;
-      move(listed.branches[i], best.best_place);
+      move(branch, best.best_place);
+      moves++;
     }
-    if (gain < 0.01f * area) break;
   }
   rgi_release(allocator, &memory);
   return RG_OK;
