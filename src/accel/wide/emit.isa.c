@@ -2,7 +2,7 @@
  * places, on any threads. */
 #include "accel/wide/branch.h"
 
-enum { MAX_DEFERRED = 1024, LEAST_BYTES_A_JOB = 1 << 17, BYTES_AHEAD = 4096 };
+enum { MAX_DEFERRED = 1024, LEAST_BYTES_A_JOB = 1 << 15, BYTES_AHEAD = 4096 };
 
 #define EACH_OCTANT 0x11111111U
 
@@ -21,62 +21,67 @@ typedef struct {
   unsigned deferred_count;
 } emitter;
 
-typedef struct {
-  const rgi_branch *branches[RGI_WIDTH];
-  uint32_t ranks[RGI_WIDTH];
-  unsigned count;
-} cut;
-
 static size_t bytes_of(const rgi_branch *branch) {
   return branch->nodes * sizeof(rgi_wide_node) +
          (size_t)branch->cluster_units * RGI_CLUSTER_ALIGNMENT;
 }
 
-/* A full nibble for each octant whose rays meet the first child before the second. */
-static uint32_t first_is_nearer(const rgi_branch *children) {
-  static const uint32_t positive_on[3] = {0x0f0f0f0f, 0x00ff00ff, 0x0000ffff};
-  quad apart =
-      (children[1].box.lo + children[1].box.hi) - (children[0].box.lo + children[0].box.hi);
-  /* Relative to their joint size, so that it picks the axis on which they overlap least. */
-  rgi_box both = rgi_box_union(children[0].box, children[1].box);
-  int axis = rgi_longest_axis(q_abs(apart) / (both.hi - both.lo + FLT_MIN));
-  return positive_on[axis] ^ -(uint32_t)(apart[axis] < 0);
+/* Lists the parts of a branch that is spread over some lanes, and returns the end of the list. */
+static const rgi_branch **spread(const rgi_branch *branch, unsigned lanes,
+                                 const rgi_branch **list) {
+  for (; lanes > 1; branch = branch->children + 1) {
+    unsigned first = branch->shares[lanes - 1];
+    if (first > 1)
+      list = spread(branch->children, first, list);
+    else
+      *list++ = branch->children;
+    lanes -= first;
+  }
+  *list = branch;
+  return list + 1;
 }
 
-/* `ranks` has, for each octant, the place of this branch's farthest part in the node's order. */
-static void spread(const rgi_branch *branch, unsigned lanes, uint32_t ranks, cut *children) {
-  while (lanes > 1) {
-    unsigned first = branch->shares[lanes - 1], second = lanes - first;
-    uint32_t nearer = first_is_nearer(branch->children);
-    spread(branch->children, first, ranks + (second * EACH_OCTANT & nearer), children);
-    ranks += first * EACH_OCTANT & ~nearer;
-    branch = branch->children + 1;
-    lanes = second;
-  }
-  children->ranks[children->count] = ranks;
-  children->branches[children->count++] = branch;
+/* The place of each of the first `count` keys in rising order. Keys may not be negative. */
+RGI_INLINE vuint ranks_of(vfloat keys, unsigned count) {
+  vuint distinct = ((vuint)keys & -RGI_WIDTH) | vu_lanes(), ranks = vu_splat(0);
+  for (unsigned i = 0; i < count; i++)
+    ranks = vu_select(vu_less(vu_splat(distinct[i]), distinct), ranks + 1, ranks);
+  return ranks;
 }
 
 /* Each child's lane. Rays that need any hit take the children from the last lane down, whatever
  * their direction. Those with much area for their size go there: they hold the large triangles,
  * which block most rays. */
-static vuint lanes_for_any_hit(const cut *children, float scale) {
+static vuint lanes_for_any_hit(const rgi_branch *const *children, unsigned count, float scale) {
   float keys[RGI_WIDTH] = {0};
-  for (unsigned i = 0; i < children->count; i++) {
-    const rgi_branch *branch = children->branches[i];
-    keys[i] =
-        rgi_scaled_area(branch->box, scale) / (float)(branch->cluster_units + branch->nodes + 1);
+  for (unsigned i = 0; i < count; i++) {
+    const rgi_branch *child = children[i];
+    keys[i] = rgi_scaled_area(child->box, scale) / (float)(child->cluster_units + child->nodes + 1);
   }
-  vuint distinct = (vu_load(keys) & -RGI_WIDTH) | vu_lanes(), places = vu_splat(0);
-  for (unsigned i = 0; i < children->count; i++)
-    places = vu_select(vu_less(vu_splat(distinct[i]), distinct), places + 1, places);
-  return places;
+  return ranks_of(v_load(keys), count);
 }
 
-static vuint order_of(const cut *children) {
-  vuint order = vu_select(m_first(children->count), vu_splat(0), vu_lanes() * EACH_OCTANT);
-  for (unsigned lane = 0; lane < children->count; lane++) {
-    vuint differs = vu_lanes() * EACH_OCTANT ^ children->ranks[lane];
+/* Sorts the children's centres along each diagonal of a box between the parent's and a cube. */
+static vuint order_of(rgi_box parent, const vfloat lo[3], const vfloat hi[3], unsigned count) {
+  vfloat centres[3];
+  quad sides = parent.hi - parent.lo;
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    vfloat offset = (lo[axis] - parent.lo[axis]) + (hi[axis] - parent.hi[axis]);
+    centres[axis] = offset * (1 / sqrtf(sides[axis] + FLT_MIN));
+  }
+  const float positive = 4 * sqrtf(q_largest(sides)[0]);
+  vuint ranks = vu_splat(0);
+  RGI_UNROLL
+  for (unsigned octant = 0; octant < 4; octant++) {
+    vfloat along = (octant & 1 ? -centres[0] : centres[0]) +
+                   (octant & 2 ? -centres[1] : centres[1]) + centres[2];
+    vuint from_near = ranks_of(positive + along, count);
+    ranks |= ((count - 1 - from_near) & 15) << 4 * octant | from_near << 4 * (7 - octant);
+  }
+  vuint order = vu_select(m_first(count), vu_splat(0), vu_lanes() * EACH_OCTANT);
+  for (unsigned lane = 0; lane < count; lane++) {
+    vuint differs = vu_lanes() * EACH_OCTANT ^ ranks[lane];
     differs |= differs >> 2;
     order |= (~(differs | differs >> 1) & EACH_OCTANT) * lane;
   }
@@ -88,20 +93,13 @@ static uint32_t emit(emitter *out, placement at);
 static void emit_node(emitter *out, placement at) {
   rgi_wide_node *node = (rgi_wide_node *)(out->tree + at.node_offset);
   unsigned count = at.branch->shares[0];
-  cut children = {0};
-  spread(at.branch, count, 0, &children);
-  const cut given = children;
-  const vuint lanes = lanes_for_any_hit(&given, out->scale);
-  for (unsigned i = 0; i < count; i++) {
-    children.branches[lanes[i]] = given.branches[i];
-    children.ranks[lanes[i]] = given.ranks[i];
-  }
-  node->order = order_of(&children);
-
+  const rgi_branch *children[RGI_WIDTH] = {0};
+  spread(at.branch, count, children);
+  const vuint lanes = lanes_for_any_hit(children, count, out->scale);
   const float *corners[2][RGI_WIDTH];
-  for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
-    const rgi_box *box = &children.branches[RGI_MIN(lane, count - 1)]->box;
-
+  for (unsigned i = 0; i < RGI_WIDTH; i++) {
+    const rgi_box *box = &children[RGI_MIN(i, count - 1)]->box;
+    unsigned lane = i < count ? lanes[i] : i;
     corners[0][lane] = (const float *)&box->lo;
     corners[1][lane] = (const float *)&box->hi;
   }
@@ -109,11 +107,12 @@ static void emit_node(emitter *out, placement at) {
   v_load_points(corners[0], lo);
   v_load_points(corners[1], hi);
   rgi_set_child_boxes(node, lo, hi, count, out->center);
+  node->order = order_of(at.branch->box, lo, hi, count);
 
   node->links = vu_splat(RGI_LINK_NONE);
   at.node_offset += sizeof *node;
   for (unsigned i = 0; i < count; i++) {
-    at.branch = given.branches[i];
+    at.branch = children[i];
     node->links[lanes[i]] = emit(out, at);
     at.node_offset += at.branch->nodes * sizeof *node;
     at.cluster_offset += (size_t)at.branch->cluster_units * RGI_CLUSTER_ALIGNMENT;

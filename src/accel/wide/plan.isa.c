@@ -2,7 +2,7 @@
  * "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs" (2017). */
 #include "accel/wide/branch.h"
 
-enum { MAX_PARTS = 192, LEAST_UNITS_TO_SHARE = 1 << 15 };
+enum { MAX_PARTS = 192, LEAST_UNITS_TO_SHARE = 1 << 12 };
 
 /* The cheapest ways to spread a branch over 1, 2, ... lanes of a node above it. */
 typedef struct {
