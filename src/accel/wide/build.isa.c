@@ -8,7 +8,7 @@
 
 /* From this depth on ranges are simply halved, which ends within RGI_WIDE_MAX_DEPTH. */
 enum { DEEPEST_CHOICE = RGI_WIDE_MAX_DEPTH - 30 };
-enum { LEAST_A_THREAD = 2048, LEAST_A_JOB = 128, JOBS_A_THREAD = 64 };
+enum { LEAST_A_SCENE = 512, LEAST_A_THREAD = 2048, LEAST_A_JOB = 128, JOBS_A_THREAD = 64 };
 
 /* A subtree that any thread may grow. */
 typedef struct {
@@ -43,18 +43,23 @@ typedef struct {
  * the time to consider them. */
 static float worthwhile_ratio(const builder *build, const rgi_range *range) {
   if (build->options->quality == RG_QUALITY_FAST || range->count < 2) return 0;
-  if (rgi_scaled_area(range->box, build->scale) * (float)build->source->count > 100) return 1.3f;
+  if (rgi_scaled_area(range->box, build->scale) > 400 * range->usual_area) return 1.3f;
   return range->largest * 4 < rgi_size_of(range->box) ? 0.5f : 0;
-}
-
-static rgi_split choose(const builder *build, const rgi_range *range) {
-  if (range->depth >= DEEPEST_CHOICE) return (rgi_split){RGI_SPLIT_ANYHOW, 0, 2};
-  return rgi_choose_split(build->references.rows, range, build->options->quality, build->leaf_size);
 }
 
 /* So much of the scene that the other threads would have too little to do meanwhile. */
 static bool is_top(const builder *build, const rgi_range *range) {
   return range->count > RGI_MAX(build->references.all.count / 3, RGI_LEAST_A_PART);
+}
+
+static rgi_split choose(const builder *build, const rgi_range *range) {
+  if (range->depth >= DEEPEST_CHOICE) return (rgi_split){RGI_SPLIT_ANYHOW, 0, 2};
+  return rgi_choose_split(build->references.rows, range, build->options->quality, build->leaf_size,
+                          is_top(build, range) ? build->options : NULL);
+}
+
+static float area_each(const builder *build, const rgi_range *range) {
+  return rgi_scaled_area(range->box, build->scale) / (float)range->count;
 }
 
 static void divide(const builder *build, const rgi_range *range, rgi_split split,
@@ -67,6 +72,12 @@ static void divide(const builder *build, const rgi_range *range, rgi_split split
   /* Rounding can put a plane beside centres that are a hair apart. */
   if (!sides[0].count || !sides[1].count)
     rgi_partition(rows, range, (rgi_split){.axis = RGI_SPLIT_ANYHOW}, sides);
+  /* A ground plane or a stray triangle must not make all else look small. */
+  for (rgi_range *side = sides; side < sides + 2; side++) {
+    side->usual_area = range->usual_area;
+    if (side->count > LEAST_A_SCENE && area_each(build, side) * 16 < range->usual_area)
+      side->usual_area = area_each(build, side);
+  }
 }
 
 static bool make_inner(rgi_pool *pool, const rgi_range *range, rgi_branch *branch) {
@@ -188,10 +199,11 @@ static bool grow_tree(builder *build, size_t most_jobs, rgi_branch *root) {
 static rg_status finish_tree(rg_accel *accel, const builder *build, rgi_branch *root) {
   const rg_build_options *options = build->options;
   /* The few largest branches give most of the gain. */
-  size_t references = build->source->count, branches = RGI_MIN(references / 64, 2048);
-  if (options->quality == RG_QUALITY_HIGH) branches = references / 24;
+  size_t references = build->source->count;
+  size_t branches = RGI_MIN(references / 64, RGI_MAX(references / 512, 2048));
+  if (options->quality == RG_QUALITY_HIGH) branches = references / 16;
   if (options->quality != RG_QUALITY_FAST && branches > 2) {
-    rg_status status = rgi_reinsert_branches(root, branches, 4, build->scale, options->allocator);
+    rg_status status = rgi_reinsert_branches(root, branches, 5, build->scale, options->allocator);
     if (status != RG_OK) return status;
   }
   rgi_plan_wide(root, build->scale, options);
@@ -231,7 +243,7 @@ static rg_status build_with(rg_accel *accel, const rgi_source *source,
   builder build = {.source = source,
                    .options = options,
                    .leaf_size = source->boxes     ? 1
-                                : RGI_WIDTH == 16 ? 13
+                                : RGI_WIDTH == 16 ? 14
                                                   : 6};
   /* Pieces of triangles, unless floats blur those. Small meshes can afford relatively more. */
   size_t spare = options->quality == RG_QUALITY_HIGH && !source->boxes && !rgi_remainders_of(accel)
@@ -249,6 +261,7 @@ static rg_status build_with(rg_accel *accel, const rgi_source *source,
   accel->root = RGI_LINK_NONE;
   if (all->count) {
     build.scale = 1 / RGI_MAX(rgi_size_of(all->box), 0x1p-120f);
+    build.references.all.usual_area = area_each(&build, all);
     status = build_from_references(accel, &build);
   }
   rgi_release(options->allocator, &build.references.memory);

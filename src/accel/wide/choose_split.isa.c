@@ -94,33 +94,83 @@ RGI_INLINE unsigned unusual_lanes(const vfloat bounds[RGI_BOUND_ROWS], float lar
   return m_bits(unusual);
 }
 
-/* An even sample overlooks the few references that are large or far from the rest, and those
- * decide the boxes. Adds them, thinned out if they are many. */
-static RGI_NOINLINE void add_unusual(sample *taken, rgi_rows rows, const rgi_range *range,
-                                     float large, rgi_box centres) {
-  float margin = rgi_size_of(centres) / 4;
-  rgi_box usual = {centres.lo - margin, centres.hi + margin};
-  uint32_t found[MAX_UNUSUAL], count = 0, seen = 0, step = 1;
-  for (uint32_t at = range->first, end = at + range->count; at < end; at += RGI_WIDTH) {
+/* Some of the unusual references: the first, and one for each `step` more. */
+typedef struct {
+  uint32_t places[MAX_UNUSUAL], count, seen, step;
+} finds;
+
+typedef struct {
+  rgi_rows rows;
+  const rgi_range *range;
+  float large;
+  rgi_box usual;
+  uint32_t most_kept, too_many;
+  finds of_parts[RGI_MOST_PARTS];
+} hunt;
+
+RGI_INLINE void note(finds *found, uint32_t place, uint32_t stands_for, uint32_t most_kept) {
+  found->seen += stands_for;
+  if (found->seen <= found->count * found->step) return;
+  found->places[found->count++] = place;
+  if (found->count < most_kept) return;
+  found->count /= 2;
+  found->step *= 2;
+  for (size_t i = 0; i < found->count; i++) found->places[i] = found->places[2 * i];
+}
+
+static void find_unusual(const hunt *sought, rgi_range part, finds *result) {
+  const rgi_rows rows = sought->rows;
+  const rgi_box usual = sought->usual;
+  const float large = sought->large;
+  result->count = result->seen = 0;
+  result->step = 1;
+  for (uint32_t at = part.first, end = at + part.count; at < end; at += RGI_WIDTH) {
     unsigned width = RGI_MIN(end - at, RGI_WIDTH);
     vfloat bounds[RGI_BOUND_ROWS];
     RGI_UNROLL
     for (int row = 0; row < RGI_BOUND_ROWS; row++) {
+      __builtin_prefetch(rgi_row(rows, row) + at + 256);
       bounds[row] = v_load_first(rgi_row(rows, row) + at, width);
     }
     for (unsigned lanes = unusual_lanes(bounds, large, usual) & ((1U << width) - 1); lanes;
          lanes &= lanes - 1) {
-      if (seen++ & (step - 1)) continue;
-      found[count++] = at + (unsigned)__builtin_ctz(lanes);
-      if (count < MAX_UNUSUAL && count < taken->count) continue;
-      count /= 2;
-      step *= 2;
-      for (size_t i = 0; i < count; i++) found[i] = found[2 * i];
+      note(result, at + (unsigned)__builtin_ctz(lanes), 1, sought->most_kept);
+      if (result->seen > sought->too_many) return;
     }
-    /* So common that the even sample has them too. */
-    if (seen > range->count / 8) return;
   }
-  for (uint32_t i = 0; i < count; i++) take_one(taken, taken->count++, rows, found[i], (float)step);
+}
+
+static void find_in_part(void *context, size_t index, unsigned worker) {
+  (void)worker;
+  hunt *sought = context;
+  find_unusual(sought, rgi_part_of(sought->range, index), sought->of_parts + index);
+}
+
+/* An even sample overlooks the few references that are large or far from the rest, and those
+ * decide the boxes. Adds them, thinned out if they are many, unless they are so common that the
+ * even sample has them too. */
+static RGI_NOINLINE void add_unusual(sample *taken, rgi_rows rows, const rgi_range *range,
+                                     float large, rgi_box centres,
+                                     const rg_build_options *together) {
+  float margin = rgi_size_of(centres) / 4;
+  hunt sought;
+  sought.rows = rows;
+  sought.range = range;
+  sought.large = large;
+  sought.usual = (rgi_box){centres.lo - margin, centres.hi + margin};
+  sought.most_kept = RGI_MIN(taken->count, MAX_UNUSUAL);
+  sought.too_many = range->count / 8;
+  finds *all = sought.of_parts;
+  uint32_t parts = together ? rgi_count_parts(range) : 1;
+  if (together)
+    rg_parallel_for(together->threads, together->tasks, parts, find_in_part, &sought);
+  else
+    find_unusual(&sought, *range, all);
+  for (const finds *part = all + 1; part < all + parts; part++)
+    for (uint32_t i = 0; i < part->count; i++)
+      note(all, part->places[i], part->step, sought.most_kept);
+  for (uint32_t i = 0; all->seen <= sought.too_many && i < all->count; i++)
+    take_one(taken, taken->count++, rows, all->places[i], (float)all->seen / (float)all->count);
 }
 
 /* Evenly spaced planes on each axis, with more on the longer ones. */
@@ -233,7 +283,8 @@ static rgi_split split_at_mean(rgi_rows rows, const rgi_range *range, float scal
 }
 
 static RGI_NOINLINE rgi_split split_by_cost(rgi_rows rows, const rgi_range *range,
-                                            rg_quality quality, float leaf_size) {
+                                            rg_quality quality, float leaf_size,
+                                            const rg_build_options *together) {
   const effort allowed = effort_for(range->count, quality);
   const float size = rgi_size_of(range->box), scale = 1 / RGI_MAX(size, 0x1p-120f);
   sample taken;
@@ -244,7 +295,7 @@ static RGI_NOINLINE rgi_split split_by_cost(rgi_rows rows, const rgi_range *rang
   rgi_box centres = bound_centres(&taken);
   if (range->count > 4 * allowed.samples &&
       (range->largest > size * 0.25f || rgi_size_of(centres) < size)) {
-    add_unusual(&taken, rows, range, size * 0.25f, centres);
+    add_unusual(&taken, rows, range, size * 0.25f, centres, together);
     centres = bound_centres(&taken);
   }
 
@@ -270,10 +321,10 @@ static RGI_NOINLINE rgi_split split_by_cost(rgi_rows rows, const rgi_range *rang
 }
 
 rgi_split rgi_choose_split(rgi_rows rows, const rgi_range *range, rg_quality quality,
-                           float leaf_size) {
+                           float leaf_size, const rg_build_options *together) {
   float size = rgi_size_of(range->box);
   if (quality == RG_QUALITY_FAST && range->count <= 1024 && size > 0x1p-120f &&
       range->largest < size * 0.75f)
     return split_at_mean(rows, range, 1 / size);
-  return split_by_cost(rows, range, quality, leaf_size);
+  return split_by_cost(rows, range, quality, leaf_size, together);
 }

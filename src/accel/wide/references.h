@@ -22,6 +22,9 @@ RGI_INLINE float *rgi_row(rgi_rows rows, size_t row) { return rows.data + row * 
 typedef struct {
   rgi_box box;
   float largest; /* rgi_sizes of the largest among them */
+  /* The scene's scaled area over its number of references, or that of a far denser part which
+   * this range is in. The builder sets it. */
+  float usual_area;
   uint32_t first, count, depth;
 } rgi_range;
 

@@ -28,10 +28,11 @@ RGI_INLINE rgi_range rgi_part_of(const rgi_range *range, size_t index) {
 }
 
 /* The best of some candidates by the surface area heuristic, or RGI_SPLIT_ANYHOW if none divides
- * the range. `leaf_size` is how many references a leaf usually holds. */
+ * the range. `leaf_size` is how many references a leaf usually holds. `together` has the threads to
+ * work on, or is null. */
 #define rgi_choose_split RGI_PER_ISA(rgi_choose_split)
 rgi_split rgi_choose_split(rgi_rows rows, const rgi_range *range, rg_quality quality,
-                           float leaf_size);
+                           float leaf_size, const rg_build_options *together);
 
 /* Reorders a range into two. One of them may be empty. */
 #define rgi_partition RGI_PER_ISA(rgi_partition)
