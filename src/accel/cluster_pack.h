@@ -31,13 +31,13 @@ RGI_INLINE void rgi_load_triangles(const rgi_source *source, const uint32_t *tri
   for (int i = 0; i < 3; i++) v_load_points(points[i], corners[i]);
 }
 
-/* The longest side of any lane's box. */
-RGI_INLINE float rgi_largest_extent(vfloat corners[3][3]) {
+/* The longest side of each lane's box. */
+RGI_INLINE vfloat rgi_extents(vfloat corners[3][3]) {
   vfloat side[3];
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {
     side[axis] = v_max3(corners[0][axis], corners[1][axis], corners[2][axis]) -
                  v_min3(corners[0][axis], corners[1][axis], corners[2][axis]);
   }
-  return v_greatest(v_max3(side[0], side[1], side[2]));
+  return v_max3(side[0], side[1], side[2]);
 }

@@ -50,7 +50,7 @@ size_t rgi_pack_cluster(const rgi_source *source, const uint32_t *triangles, uns
   rgi_cluster *cluster = to;
   cluster->vertex_count = (uint16_t)vertex_count;
   cluster->triangle_count = (uint16_t)count;
-  rgi_set_cluster_error(cluster, rgi_largest_extent(corners));
+  rgi_set_cluster_error(cluster, v_greatest(rgi_extents(corners)));
 
   /* Each store overwrites the spare lanes of the one before. */
   vuint new_lanes[3], slot_of[3], slots = vu_splat(0);

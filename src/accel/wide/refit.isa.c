@@ -4,22 +4,35 @@
 #include "accel/wide/wide.h"
 
 enum { JOB_DEPTH = 2, MOST_JOBS = RGI_WIDTH * RGI_WIDTH, LEAST_TRIANGLES_A_THREAD = 16384 };
+enum { CLUSTERS_A_BATCH = 16, MOST_WAITING = 64 };
+
+/* A node or cluster, and the first of the planes in its parent that take its new box. */
+typedef struct {
+  uint32_t link;
+  float *planes;
+} errand;
 
 typedef struct {
   rg_accel *accel;
   const rgi_source *source;
-  atomic_bool spoilt; /* a cluster could not take its new vertices */
-  /* The subtrees at JOB_DEPTH, in the order of a walk, where threads share the work. */
-  uint32_t job_links[MOST_JOBS];
-  rgi_box job_boxes[MOST_JOBS];
-  unsigned job_count, next_job;
+  atomic_bool spoilt;     /* a cluster could not take its new vertices */
+  errand jobs[MOST_JOBS]; /* the subtrees at JOB_DEPTH, where threads share the work */
+  unsigned job_count;
 } refit;
+
+/* What a walk has met and not yet moved. A node waits behind all that is below it. */
+typedef struct {
+  refit *work;
+  errand clusters[MOST_WAITING + RGI_WIDTH], nodes[MOST_WAITING];
+  unsigned cluster_count, node_count;
+} backlog;
 
 /* A cluster on its way through the stages. Spare lanes repeat the last triangle. */
 typedef struct {
   rgi_cluster *cluster;
   bool is_welded; /* some corners share a slot, but not a vertex of the mesh */
-  vuint slots, first_uses;
+  vuint slots;
+  uint32_t pairs[RGI_WIDTH]; /* the slots of each triangle, below those of the one four lanes on */
   uint32_t triangles[RGI_WIDTH];
   uint32_t of_corners[3][RGI_WIDTH], of_slots[RGI_WIDTH]; /* vertices of the mesh */
 } passage;
@@ -47,6 +60,7 @@ RGI_INLINE void list_triangles(passage *stage) {
   vuint lanes = vu_select(m_first(count), vu_lanes(), vu_splat(count - 1));
   vu_store(stage->triangles, vu_permute(vu_load(rgi_cluster_primitives(cluster)), lanes));
   stage->slots = vu_permute(vu_load_u16(rgi_cluster_slots(cluster)), lanes);
+  vu_store(stage->pairs, stage->slots | vu_permute(stage->slots, vu_lanes() ^ 4) << 16);
 }
 
 RGI_INLINE void prefetch_indices(const rgi_source *source, const passage *stage) {
@@ -56,32 +70,24 @@ RGI_INLINE void prefetch_indices(const rgi_source *source, const passage *stage)
   }
 }
 
-/* Each lane gets the bits of the lane `distance` before it, or none. */
-RGI_INLINE vuint shifted_lanes(vuint bits, unsigned distance) {
-  return vu_select(m_first(distance), vu_splat(0), vu_permute(bits, vu_lanes() - distance));
-}
-
-/* Slots are numbered in order of first use, corner by corner, so the first uses come in the order
- * of their slots. In any other order the cluster only fails to follow. Corner i of lane j
- * is named i * RGI_WIDTH + j. */
-RGI_INLINE vuint first_uses(vuint slots) {
-  vuint result = vu_splat(0), used_by_earlier_corners = vu_splat(0);
-  unsigned found = 0;
+/* Lane v gets a corner that uses slot v, or any if none does. Corner i of lane j is named
+ * i * RGI_WIDTH + j. It looks for nibbles that cancel, in words of two triangles. */
+RGI_INLINE vuint uses_of_slots(const uint32_t pairs[RGI_WIDTH]) {
+  vuint uses = vu_splat(0);
   RGI_UNROLL
-  for (unsigned i = 0; i < 3; i++) {
-    vuint own = vu_splat(1) << (slots >> 4 * i & 15), used = own;
+  for (unsigned eight = 0; eight < RGI_WIDTH; eight += 8) {
+    vuint marks = vu_splat(0);
     RGI_UNROLL
-    for (unsigned step = 1; step < RGI_WIDTH; step *= 2) used |= shifted_lanes(used, step);
-    vmask is_first =
-        vu_equal(own & (shifted_lanes(used, 1) | used_by_earlier_corners), vu_splat(0));
-    used_by_earlier_corners |= vu_permute(used, vu_splat(RGI_WIDTH - 1));
-    vuint places = vu_lanes() - found;
-    result =
-        vu_select(vu_less(places, vu_splat(m_count(is_first))),
-                  vu_permute(vu_compress(is_first, vu_lanes() + i * RGI_WIDTH), places), result);
-    found += m_count(is_first);
+    for (unsigned word = 0; word < 4; word++) {
+      vuint nibbles = vu_lanes() * 0x01110111 ^ pairs[eight + word];
+      /* A borrow may mark the nibble above a zero too, so only the lowest mark is sure. */
+      marks |= ((nibbles - 0x01110111) & ~nibbles & 0x08880888) >> (3 - word);
+    }
+    vuint bit = (vuint)v_from_int((marks & -marks) * 2) >> 23; /* its number, plus 128 */
+    vuint name = (bit >> 2 & 3) * RGI_WIDTH + eight + (bit >> 2 & 4) + (bit & 3);
+    uses = eight ? vu_select(vu_equal(marks, vu_splat(0)), uses, name) : name;
   }
-  return result;
+  return uses;
 }
 
 RGI_INLINE void number_vertices(const rgi_source *source, passage *stage) {
@@ -98,7 +104,7 @@ RGI_INLINE void number_vertices(const rgi_source *source, passage *stage) {
   } else {
     for (unsigned i = 0; i < 3; i++) numbers[i] = 3 * vu_load(stage->triangles) + i;
   }
-  vuint first = stage->first_uses, of_slots = vu_permute(numbers[2], first);
+  vuint first = uses_of_slots(stage->pairs), of_slots = vu_permute(numbers[2], first);
   RGI_UNROLL
   for (unsigned i = 2; i-- > 0;) {
     of_slots = vu_select(vu_less(first, vu_splat((i + 1) * RGI_WIDTH)),
@@ -134,13 +140,22 @@ RGI_INLINE bool load_rows(const rgi_source *source, const passage *stage, vfloat
   return m_bits(fits) == RGI_ALL_LANES;
 }
 
-RGI_INLINE rgi_box box_around(const vfloat lo[3], const vfloat hi[3]) {
-  return (rgi_box){v_least_of_each(lo[0], lo[1], lo[2], v_splat(0)),
-                   -v_least_of_each(-hi[0], -hi[1], -hi[2], v_splat(0))};
+/* Stores the box around all lanes, unpadded. Returns the greatest of `extra`, which costs nothing
+ * more. */
+RGI_INLINE float report_box(float *planes, const vfloat lo[3], const vfloat hi[3], vfloat extra) {
+  quad least = v_least_of_each(lo[0], lo[1], lo[2], lo[2]);
+  quad most = -v_least_of_each(-hi[0], -hi[1], -hi[2], -extra);
+  RGI_UNROLL
+  for (size_t axis = 0; axis < 3; axis++) {
+    planes[2 * axis * RGI_WIDTH] = least[axis];
+    planes[(2 * axis + 1) * RGI_WIDTH] = most[axis];
+  }
+  return most[3];
 }
 
 /* A cluster that cannot follow keeps its vertices, so the tree stays safe to query. */
-RGI_INLINE rgi_box move_cluster(refit *work, const rgi_source *source, const passage *stage) {
+RGI_INLINE void move_cluster(refit *work, const rgi_source *source, const passage *stage,
+                             float *planes) {
   rgi_cluster *cluster = stage->cluster;
   vfloat rows[3], corners[3][3];
   if (RGI_UNLIKELY(!load_rows(source, stage, rows))) {
@@ -160,17 +175,16 @@ RGI_INLINE rgi_box move_cluster(refit *work, const rgi_source *source, const pas
     RGI_UNROLL
     for (int i = 0; i < 3; i++) corners[i][axis] = v_permute(rows[axis], stage->slots >> 4 * i);
   }
-  rgi_set_cluster_error(cluster, rgi_largest_extent(corners));
-  return box_around(rows, rows);
+  rgi_set_cluster_error(cluster, report_box(planes, rows, rows, rgi_extents(corners)));
 }
 
 /* In stages, so that the cache misses of several clusters overlap. */
-static void move_clusters(refit *work, const uint32_t *links, unsigned lanes, rgi_box *boxes) {
+static void move_clusters(refit *work, const errand *clusters, unsigned count) {
   const rgi_source source = *work->source;
   const rg_accel *accel = work->accel;
-  passage stages[RGI_WIDTH], *end = stages;
-  for (unsigned rest = lanes; rest; rest &= rest - 1, end++) {
-    size_t offset = rgi_link_offset(links[__builtin_ctz(rest)]);
+  passage stages[CLUSTERS_A_BATCH], *end = stages;
+  for (unsigned i = 0; i < count; i++, end++) {
+    size_t offset = rgi_link_offset(clusters[i].link);
     end->cluster = (rgi_cluster *)rgi_cluster_at(accel, offset);
     RGI_UNROLL
     for (size_t line = 0; line <= RGI_WIDTH / 4; line++) {
@@ -181,65 +195,105 @@ static void move_clusters(refit *work, const uint32_t *links, unsigned lanes, rg
   }
   for (passage *stage = stages; stage < end && source.indices; stage++)
     prefetch_indices(&source, stage);
-  for (passage *stage = stages; stage < end; stage++) stage->first_uses = first_uses(stage->slots);
   for (passage *stage = stages; stage < end; stage++) number_vertices(&source, stage);
   for (passage *stage = stages; stage < end; stage++) {
     prefetch_vertices(&source, stage->of_slots);
     for (int i = 0; stage->is_welded && i < 3; i++)
       prefetch_vertices(&source, stage->of_corners[i]);
   }
-  for (passage *stage = stages; stage < end; stage++, lanes &= lanes - 1)
-    boxes[__builtin_ctz(lanes)] = move_cluster(work, &source, stage);
+  for (unsigned i = 0; i < count; i++) move_cluster(work, &source, stages + i, clusters[i].planes);
 }
 
-static rgi_box refit_node(refit *work, uint32_t link, unsigned depth) {
-  if (depth == JOB_DEPTH && work->job_count) return work->job_boxes[work->next_job++];
-  rgi_wide_node *node = (rgi_wide_node *)rgi_wide_node_at(work->accel, link);
-  unsigned count = rgi_child_count(node);
-  unsigned clusters = m_bits(vu_equal(node->links & 7, vu_splat(RGI_LINK_CLUSTER)));
-  uint32_t links[RGI_WIDTH];
-  vu_store(links, node->links);
-  rgi_box boxes[RGI_WIDTH];
-  move_clusters(work, links, clusters, boxes);
-  for (unsigned rest = ((1U << count) - 1) & ~clusters; rest; rest &= rest - 1)
-    boxes[__builtin_ctz(rest)] = refit_node(work, links[__builtin_ctz(rest)], depth + 1);
+static rgi_wide_node *node_at(const refit *work, uint32_t link) {
+  return (rgi_wide_node *)rgi_wide_node_at(work->accel, link);
+}
 
-  const float *corners[2][RGI_WIDTH];
-  for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
-    corners[0][lane] = (const float *)&boxes[RGI_MIN(lane, count - 1)].lo;
-    corners[1][lane] = (const float *)&boxes[RGI_MIN(lane, count - 1)].hi;
-  }
+/* Its children have reported their boxes. */
+static void move_node(const refit *work, errand task) {
+  rgi_wide_node *node = node_at(work, task.link);
   vfloat lo[3], hi[3];
-  v_load_points(corners[0], lo);
-  v_load_points(corners[1], hi);
-  rgi_set_child_boxes(node, lo, hi, count, work->accel->center);
-  return box_around(lo, hi);
+  rgi_get_child_boxes(node, lo, hi);
+  report_box(task.planes, lo, hi, hi[2]);
+  rgi_set_child_boxes(node, lo, hi, rgi_child_count(node), work->accel->center);
 }
 
-static void list_jobs(refit *work, uint32_t link, unsigned depth) {
-  if (rgi_link_kind(link) != RGI_LINK_NODE) return;
-  if (depth == JOB_DEPTH) work->job_links[work->job_count++] = link;
-  for (int lane = 0; depth < JOB_DEPTH && lane < RGI_WIDTH; lane++)
-    list_jobs(work, rgi_wide_node_at(work->accel, link)->links[lane], depth + 1);
+static void work_off(backlog *waiting) {
+  for (unsigned i = 0; i < waiting->cluster_count; i += CLUSTERS_A_BATCH)
+    move_clusters(waiting->work, waiting->clusters + i,
+                  RGI_MIN(waiting->cluster_count - i, CLUSTERS_A_BATCH));
+  for (unsigned i = 0; i < waiting->node_count; i++) move_node(waiting->work, waiting->nodes[i]);
+  waiting->cluster_count = waiting->node_count = 0;
+}
+
+/* Takes subtrees in the order of their addresses, and stops `levels` down. */
+static void walk(backlog *waiting, errand task, unsigned levels) {
+  if (!levels) return;
+  rgi_wide_node *node = node_at(waiting->work, task.link);
+  RGI_UNROLL
+  for (size_t line = 0; line < sizeof *node; line += RGI_CACHE_LINE) {
+    __builtin_prefetch((const char *)(node + 8) + line, 1);
+  }
+  float *planes = (float *)node->planes;
+  const vuint links = node->links;
+  const vmask are_nodes = vu_equal(links & 7, vu_splat(RGI_LINK_NODE));
+  unsigned in_order[RGI_WIDTH] = {0};
+  for (unsigned lanes = m_bits(are_nodes); lanes; lanes &= lanes - 1) {
+    unsigned lane = (unsigned)__builtin_ctz(lanes);
+    in_order[m_count(m_and(are_nodes, vu_less(links, vu_splat(node->links[lane]))))] = lane;
+  }
+  for (unsigned i = 0, count = m_count(are_nodes); i < count; i++)
+    walk(waiting, (errand){node->links[in_order[i]], planes + in_order[i]}, levels - 1);
+  unsigned count = waiting->cluster_count;
+  RGI_UNROLL
+  for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
+    waiting->clusters[count] = (errand){node->links[lane], planes + lane};
+    count += rgi_link_kind(node->links[lane]) == RGI_LINK_CLUSTER;
+  }
+  waiting->cluster_count = count;
+  waiting->nodes[waiting->node_count++] = task;
+  if (RGI_MAX(count, waiting->node_count) >= MOST_WAITING) work_off(waiting);
+}
+
+static void refit_below(refit *work, errand task, unsigned levels) {
+  backlog waiting;
+  waiting.work = work;
+  waiting.cluster_count = waiting.node_count = 0;
+  walk(&waiting, task, levels);
+  work_off(&waiting);
+}
+
+static void list_jobs(refit *work, errand task, unsigned levels) {
+  if (rgi_link_kind(task.link) != RGI_LINK_NODE) return;
+  if (!levels) work->jobs[work->job_count++] = task;
+  rgi_wide_node *node = node_at(work, task.link);
+  for (int lane = 0; levels && lane < RGI_WIDTH; lane++)
+    list_jobs(work, (errand){node->links[lane], (float *)node->planes + lane}, levels - 1);
 }
 
 static void run_job(void *context, size_t job, unsigned worker) {
   (void)worker;
   refit *work = context;
-  work->job_boxes[job] = refit_node(work, work->job_links[job], JOB_DEPTH + 1);
+  refit_below(work, work->jobs[job], RGI_WIDE_MAX_DEPTH);
 }
 
 static void refit_tree(refit *work, const rg_build_options *options) {
   rg_accel *accel = work->accel;
+  if (rgi_link_kind(accel->root) == RGI_LINK_NONE) return;
+  float planes[6 * RGI_WIDTH];
+  const errand root = {accel->root, planes};
   unsigned threads = work->source->count / LEAST_TRIANGLES_A_THREAD;
   threads = threads > 1 ? RGI_MIN(threads, rg_thread_count(options->threads)) : 1;
-  work->job_count = work->next_job = 0;
-  if (threads > 1) list_jobs(work, accel->root, 0);
+  work->job_count = 0;
+  if (threads > 1) list_jobs(work, root, JOB_DEPTH);
   rg_parallel_for(threads, options->tasks, work->job_count, run_job, work);
-  if (rgi_link_kind(accel->root) == RGI_LINK_NODE)
-    accel->bounds = refit_node(work, accel->root, 0);
-  else if (rgi_link_kind(accel->root) == RGI_LINK_CLUSTER)
-    move_clusters(work, &accel->root, 1, &accel->bounds);
+  if (rgi_link_kind(root.link) == RGI_LINK_NODE)
+    refit_below(work, root, threads > 1 ? JOB_DEPTH : RGI_WIDE_MAX_DEPTH);
+  else
+    move_clusters(work, &root, 1);
+  for (size_t axis = 0; axis < 3; axis++) {
+    accel->bounds.lo[axis] = planes[2 * axis * RGI_WIDTH];
+    accel->bounds.hi[axis] = planes[(2 * axis + 1) * RGI_WIDTH];
+  }
 }
 
 static size_t count_skipped(const rgi_source *source) {
