@@ -104,10 +104,13 @@ RGI_INLINE rgi_sum to_fixed(uint32_t bits) {
 
 static rg_status expose(const rg_renderer *renderer, rgi_wave *wave, size_t pixels, size_t samples,
                         void *user) {
+  enum { PIXELS_AHEAD = 16 };
   rg_film *film = user;
   rg_status status = rgi_follow_paths(&renderer->stage, renderer->kernels, wave, pixels * samples,
                                       renderer->options.max_depth);
   for (size_t pixel = 0; pixel < pixels; pixel++) {
+    if (pixel + PIXELS_AHEAD < pixels)
+      __builtin_prefetch(film->sums + 3 * result_index(renderer, wave, pixel + PIXELS_AHEAD), 1);
     rgi_sum red = 0, green = 0, blue = 0,
             *sums = film->sums + 3 * result_index(renderer, wave, pixel);
     for (size_t i = pixel * samples; i < (pixel + 1) * samples; i++) {

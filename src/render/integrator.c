@@ -29,7 +29,8 @@ RGI_INLINE void meet_sky(sorter *lists, size_t index) {
   rgi_wave *wave = lists->wave;
   const rgi_path *path = wave->paths + index;
   if (!lists->stage->sky.texels) {
-    float weight = lists->stage->sky.sampled_twice && path->density > 0 ? 0.5f : 1;
+    bool shared = lists->stage->sky.sampled_twice && path->density > 0;
+    float weight = shared ? 1 - second_sky_share(wave->bounce - 1) : 1;
     add_light(wave, path->slot, load(path->throughput) * load(lists->stage->sky.color) * weight);
     return;
   }

@@ -135,9 +135,11 @@ RGI_INLINE void sample_sky_again(rgi_wave *wave, const vertex *at, const frame *
                                  const float color[3]) {
   vec direction = to_world(axes, cosine_direction((pair){BELOW_ONE - random.u, random.v + 0.5f}));
   vfloat density = diffuse_response(at, direction).density;
+  /* With equal densities, multiple importance sampling halves it. */
+  float share = 2 * second_sky_share(wave->bounce);
   queue_shadow_rays(wave, SHADOW_SKY, at, NULL,
                     (light_sample){.direction = direction,
-                                   .radiance = scale(splat3(color), 1 / density),
+                                   .radiance = scale(splat3(color), share / density),
                                    .density = density});
 }
 

@@ -113,6 +113,13 @@ typedef struct {
   rgi_shadow_leg legs[WAVE_SIZE];
 } rgi_wave;
 
+/* The share of a constant sky's light that is left to shadow rays. A path that is blocked brings
+ * the blocker's light instead, so in the open it is the steadier of the two. A long path is
+ * indoors, where blockers are dark and the two are as good. */
+static inline float second_sky_share(unsigned bounce) {
+  return bounce < 4 ? 0.3f + 0.05f * (float)bounce : 0.5f;
+}
+
 /* The vector code, compiled once for each instruction set. */
 typedef struct {
   /* Starts `samples` paths in each of the wave's first `pixels` pixels, pixel after pixel. */
