@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,8 @@ from ._scene import Scene
 __all__ = ["RayMeshIntersector"]
 
 _Indices = NDArray[np.int64]
+_Flags = NDArray[np.bool_]
+_Floats = NDArray[np.float32]
 _Doubles = NDArray[np.float64]
 
 # Along no edge or face that a model is likely to have.
@@ -38,7 +41,7 @@ class _Snapshot:
         return np.column_stack((normals, _dot(normals, first)))
 
     def refine(
-        self, origins: _Doubles, directions: _Doubles, faces: _Indices, t: NDArray[np.float32]
+        self, origins: _Doubles, directions: _Doubles, faces: _Indices, t: _Floats
     ) -> _Doubles:
         """`t` in double precision, which trimesh's own algorithms count on."""
         planes = self.planes.take(faces, axis=0)
@@ -93,27 +96,18 @@ class RayMeshIntersector:
         """
         snapshot = self._current()
         origins, directions = _rays(ray_origins, ray_directions)
-        first = snapshot.scene.intersect(origins, directions)
-        rays = np.flatnonzero(first.hit)
-        faces, t = first.primitive[rays].astype(np.int64), first.t[rays]
+        if multiple_hits:
+            rays, faces, t = _every_hit(snapshot.scene, origins, directions, max_hits)
+        else:
+            first = snapshot.scene.intersect(origins, directions)
+            rays = np.flatnonzero(first.hit)
+            faces, t = first.primitive[rays], first.t[rays]
+        faces = faces.astype(np.int64)
         if not multiple_hits and not return_locations:
             return faces, rays
-        origins, directions = origins.take(rays, axis=0), directions.take(rays, axis=0)
-
-        if multiple_hits:
-            crossings = snapshot.scene.intersect_all(origins, directions, max_hits=max_hits)
-            # A ray that only touches the rim of the mesh has a first hit, but no crossing there.
-            starts, touches = crossings.offsets[:-1], crossings.counts == 0
-            if len(crossings.t):
-                touches |= crossings.t.take(starts, mode="clip") > t
-            faces = np.insert(crossings.primitive.astype(np.int64), starts[touches], faces[touches])
-            t = np.insert(crossings.t, starts[touches], t[touches])
-            lengths = np.diff(crossings.offsets) + touches
-            rays, origins, directions = (
-                np.repeat(values, lengths, axis=0) for values in (rays, origins, directions)
-            )
-
-        origins, directions = (np.asarray(values, np.float64) for values in (origins, directions))
+        origins, directions = (
+            np.asarray(values.take(rays, axis=0), np.float64) for values in (origins, directions)
+        )
         locations = origins + snapshot.refine(origins, directions, faces, t)[:, None] * directions
         if multiple_hits:
             kept = _distinct(rays, locations, 1e-9 * snapshot.size, max_hits)
@@ -137,17 +131,18 @@ class RayMeshIntersector:
     def contains_points(self, points: ArrayLike) -> NDArray[np.bool_]:
         """Whether each of the points, of shape (n, 3), is inside the mesh.
 
-        As in trimesh, and unlike in `Scene.contains`, what lies within two shells is outside,
-        whichever way they face.
+        As in trimesh, and unlike in `Scene.contains`, the way that faces point does not matter:
+        what lies within two shells is outside, and a face that is there twice counts once.
         """
-        points = _vectors(points, "points")
-        inside = self.scene.contains(points)
-        doubtful = np.flatnonzero(inside)
-        doubtful = doubtful[self.scene.count(points.take(doubtful, axis=0), _ASKEW) % 2 == 0]
-        for direction in (_ASKEW, -_ASKEW) if len(doubtful) else ():
-            rays = self.intersects_id(points[doubtful], direction)[1]
-            doubtful = doubtful[np.bincount(rays, minlength=len(doubtful)) % 2 == 0]
-        inside[doubtful] = False
+        points, scene = _vectors(points, "points"), self.scene
+        inside = scene.contains(points)
+        lower, upper = scene.bounds
+        doubtful = np.flatnonzero(((lower <= points) & (points <= upper)).all(axis=1))
+        # The winding number stands unless the rays in both directions speak against it.
+        for direction in _ASKEW, -_ASKEW:
+            odd, distinctly_odd = _is_odd(scene, points.take(doubtful, axis=0), direction)
+            doubtful = doubtful[np.where(inside[doubtful], ~(odd | distinctly_odd), distinctly_odd)]
+        inside[doubtful] ^= True
         return inside
 
     def __getstate__(self) -> dict[str, Any]:
@@ -177,6 +172,47 @@ def _rays(origins: ArrayLike, directions: ArrayLike) -> Sequence[NDArray[Any]]:
     if 1 not in map(len, pair):
         raise ValueError(f"ray_origins has {len(pair[0])} rows, but ray_directions {len(pair[1])}")
     return np.broadcast_arrays(*pair)
+
+
+def _every_hit(
+    scene: Scene, origins: NDArray[Any], directions: NDArray[Any], max_hits: int | None
+) -> tuple[_Indices, NDArray[np.int32], _Floats]:
+    """The ray, the face and `t` of each crossing, and of each touch of the mesh's rim."""
+    crossings = scene.intersect_all(origins, directions, max_hits=max_hits)
+    found = [(crossings.ray, crossings.primitive, crossings.t)]
+
+    # Touches are closest hits but no crossings, so they lie in the gaps around those.
+    rays = np.concatenate((crossings.ray, np.arange(len(origins))))
+    tmin, tmax = np.zeros(len(rays), np.float32), np.full(len(rays), np.inf, np.float32)
+    later = len(crossings.t)
+    tmin[:later] = np.nextafter(crossings.t, np.inf)
+    gap_before = np.arange(-1, later - 1)
+    crossed = np.flatnonzero(np.diff(crossings.offsets))
+    gap_before[crossings.offsets[crossed]] = later + crossed
+    tmax[gap_before] = np.nextafter(crossings.t, -np.inf)
+    for _ in itertools.count() if max_hits is None else range(max_hits):
+        hits = scene.intersect(
+            origins.take(rays, axis=0), directions.take(rays, axis=0), tmin, tmax
+        )
+        met = np.flatnonzero(np.isfinite(hits.t))
+        if not len(met):
+            break
+        rays, tmin, tmax = rays[met], np.nextafter(hits.t[met], np.inf), tmax[met]
+        found.append((rays, hits.primitive[met], hits.t[met]))
+    if len(found) == 1:
+        return found[0]
+    rays, faces, t = map(np.concatenate, zip(*found, strict=True))
+    order = np.lexsort((t, rays))
+    return rays[order], faces[order], t[order]
+
+
+def _is_odd(scene: Scene, points: NDArray[Any], direction: _Doubles) -> tuple[_Flags, _Flags]:
+    """Of each ray's crossings: as they are, and with coincident faces counting once."""
+    crossings = scene.intersect_all(points, direction)
+    rays, t = crossings.ray, crossings.t
+    repeats = rays[1:][(rays[1:] == rays[:-1]) & (t[1:] <= np.nextafter(t[:-1], np.inf))]
+    distinct = crossings.counts - np.bincount(repeats, minlength=len(points))
+    return crossings.counts % 2 == 1, distinct % 2 == 1
 
 
 def _distinct(

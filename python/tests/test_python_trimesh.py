@@ -73,8 +73,20 @@ def test_every_ray_that_touches_has_a_location(box):
     steps = np.linspace(0, 2, 5)
     origins = np.stack(np.meshgrid(steps, steps, [-1]), -1).reshape(-1, 3)
     locations, rays, _ = RayMeshIntersector(box).intersects_location(origins, [0, 0, 1])
-    assert_array_equal(rays[locations[:, 2] == 0], np.arange(25))
-    assert_array_equal(locations[rays == 12], [[1, 1, 0], [1, 1, 2]])
+    assert_array_equal(rays, np.repeat(np.arange(25), 2))
+    assert_array_equal(locations[:, 2], [0, 2] * 25)
+
+
+@pytest.mark.parametrize("max_hits", [None, 1, 3])
+def test_rims_are_touched_between_and_behind_crossings(max_hits):
+    squares = [(-1, 1), (0, 1), (-1, 0), (-1, 1), (0, 1), (-1, 0)]
+    vertices = [(x, y, z) for z, xs in enumerate(squares) for x in xs for y in (-1, 1)]
+    faces = [np.add(face, 4 * z) for z in range(6) for face in ((0, 2, 3), (0, 3, 1))]
+    intersector = RayMeshIntersector(trimesh.Trimesh(vertices, faces))
+    origins = [[5, 5, -1], [0, 0.5, -1], [0.5, 0.1, -1]]
+    locations, rays, _ = intersector.intersects_location(origins, [0, 0, 1], max_hits=max_hits)
+    assert locations[rays == 1, 2].tolist() == [0, 1, 2, 3, 4, 5][:max_hits]
+    assert locations[rays != 1, 2].tolist() == [0, 1, 3, 4][:max_hits]
 
 
 def test_duplicate_faces_give_one_location(box):
@@ -95,8 +107,10 @@ def test_contains(torus, box, few_rays):
     inverted = trimesh.Trimesh(torus.vertices, torus.faces[:, ::-1])
     doubled = trimesh.Trimesh(torus.vertices, np.tile(torus.faces, (2, 1)), process=False)
     uneven = trimesh.Trimesh(torus.vertices, np.sort(torus.faces), process=False)
+    two_sided = trimesh.Trimesh(torus.vertices, [*torus.faces, *inverted.faces], process=False)
+    one_twice = trimesh.Trimesh(torus.vertices, [*uneven.faces, uneven.faces[0]], process=False)
     points = few_rays[0] * (1, 1, 0.3) + (0, 0, 0.3)
-    for mesh in torus, inverted, hollow, doubled, uneven:
+    for mesh in torus, inverted, hollow, doubled, uneven, two_sided, one_twice:
         expected = with_ray(mesh, Theirs).contains(points)
         assert expected.any()
         assert_array_equal(with_ray(mesh).contains(points), expected, strict=True)
