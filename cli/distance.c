@@ -82,7 +82,8 @@ static rg_status find_nearest(const measurer *measure, const rgi_table_batch *ba
 static size_t count_invalid(const double *xyz, size_t count) {
   size_t invalid = 0;
   for (const double *point = xyz; point < xyz + 3 * count; point += 3)
-    invalid += !vec_is_finite(vec_of(point));
+    invalid +=
+        !vec_is_finite(vec_of(point)) || vec_largest(vec_abs(vec_of(point))) > RG_MAX_COORDINATE;
   return invalid;
 }
 
@@ -151,7 +152,7 @@ static rg_status measure_points(const distance_settings *settings, operands scen
                        .record_per_row = true};
   TRY(answer_table(files, job, "points"));
   if (measure.invalid_points)
-    warn_user("points that get inf because of a NaN or an infinity: %s",
+    warn_user("points that get inf because of a NaN or a number out of range: %s",
               format_count(measure.invalid_points).text);
   return RG_OK;
 }

@@ -61,4 +61,4 @@ def test_a_saved_structure_without_point_queries_still_serves(raygrove):
 def test_points_that_are_not_finite_are_counted(raygrove):
     done = raygrove("distance", "cube.obj", stdin="nan,0,0\n1,1,1\n0,inf,0\n")
     assert done.text.split() == ["distance", "inf", "-1", "inf"]
-    assert "NaN or an infinity: 2" in done.errors
+    assert "NaN or a number out of range: 2" in done.errors

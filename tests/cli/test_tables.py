@@ -56,6 +56,7 @@ TEXTS = {
     "words in a tab-separated column": ("name," + HEADER + each_line("a b,{}\n", ROWS)).replace(
         ",", "\t"
     ),
+    "names with a hash": "id," + HEADER + each_line('# 1,{0}\n"#2",{0}\n', ROWS),
     "pandas index": "," + HEADER + each_line("7,{}\n", ROWS),
     "decimal commas": decimal_commas(";"),
     "decimal commas and tabs": decimal_commas("\t"),
@@ -88,6 +89,11 @@ BAD_TEXTS = {
     "word": (CLEAN + "1,2,x,4,5,6\n", "line 4: column 3: expected a number, found 'x'"),
     "control character": (ROWS + "1,2,a\x1b[2J,4,5,6\n", "found 'a?[2J'"),
     "word first": ("x1,2,3,4,5,6\n" + ROWS, "line 1: column 1"),
+    "missing values first": ("NA,NA,3,4,5,6\n" + ROWS, "line 1: column 1"),
+    "words among numbers first": ("abc,def,3,4,5,6\n" + ROWS, "line 1: words among numbers"),
+    "only Fortran exponents": ("1D0 2D0 3D0 4D0 5D0 6D0\n" * 2, "line 1: column 1"),
+    "only lists": (each_line("[{}]\n", ROWS), "line 1: column 1"),
+    "name like a comment": ("tint," + HEADER + each_line("#ff0000,{}\n", ROWS), "line 2: this may"),
     "words below the header": (HEADER + "not,a,ray\n" + ROWS, "line 2: expected 6 columns"),
     "only words": ("hello world\n", "line 1: no column is named ox"),
     "short row": (ROWS + "\r\n\r\n1,2,3\n", "line 5: expected 6 columns, found 3"),

@@ -102,3 +102,8 @@ bool rgi_csv_is_void(const rgi_table_schema *schema, rgi_span line, const rgi_cs
   return *line.begin == '#' && !(is_spreadsheet_error(fields->fields[0]) &&
                                  rgi_csv_count_numbers(fields) + 1 >= schema->required_count);
 }
+
+bool rgi_csv_hides_a_row(rgi_span line, const rgi_csv_fields *fields, size_t width) {
+  return fields->filled == width && fields->fields[0].end - line.begin > 1 &&
+         line.begin[0] == '#' && !rgi_is_blank(line.begin[1]);
+}

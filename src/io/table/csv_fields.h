@@ -33,3 +33,6 @@ typedef struct {
 
 /* Reads titles, comments and the header, and leaves the stream at the first row. */
 rg_status rgi_csv_read_layout(rgi_table_reader *reader, rgi_csv_layout *layout);
+
+/* Whether a comment could as well be a row whose first field is a name such as #7 or #ff0000. */
+bool rgi_csv_hides_a_row(rgi_span line, const rgi_csv_fields *fields, size_t width);

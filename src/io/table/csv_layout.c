@@ -2,9 +2,12 @@
  */
 #include "csv_fields.h"
 
+#include "base/compiler.h"
+#include "io/array.h"
 #include "io/number.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 /* The line that looks most like the header, of those read so far. */
 typedef struct {
@@ -64,11 +67,24 @@ static rg_status consider_header(const rgi_table_reader *reader, const char *lin
   return RG_OK;
 }
 
+/* Such as NA, or a number with something attached: "[1", "2.5m", "1.0D+00". */
+static bool resembles_a_value(rgi_span field) {
+  static const char *const missing[] = {"", "NA", "N/A", "null", "None", "-", "?"};
+  size_t length = (size_t)(field.end - field.begin), prefix = strspn(field.begin, "[({+-. ");
+  for (size_t i = 0; i < RGI_COUNT_OF(missing); i++)
+    if (strlen(missing[i]) == length && strncasecmp(missing[i], field.begin, length) == 0)
+      return true;
+  return prefix < length && rgi_is_digit(field.begin[prefix]);
+}
+
 /* A row with a fault in it must not pass for a title, so a little likeness is enough. */
 static bool looks_like_a_row(const rgi_table_schema *schema, const rgi_csv_fields *fields) {
   size_t numbers = rgi_csv_count_numbers(fields);
   double value;
-  return numbers + 1 >= schema->required_count || rgi_csv_number(fields->fields[0], &value);
+  size_t values = 0;
+  for (size_t i = 0; i < fields->filled; i++) values += resembles_a_value(fields->fields[i]);
+  return values >= RGI_MAX(fields->filled, schema->required_count) ||
+         numbers + 1 >= schema->required_count || rgi_csv_number(fields->fields[0], &value);
 }
 
 /* Whether the fields from `first` on are 0, 1, 2 and so on, as pandas names columns by default. */
@@ -104,6 +120,10 @@ static rg_status map_columns(rgi_table_reader *reader, const csv_header *header,
     /* A spreadsheet pads a title with separators. */
     bool title = !some_known && (!same_width || names->filled < row->filled);
     if (title || (header->comment && !same_width)) names = NULL;
+    if (names && !some_known && rgi_csv_count_numbers(names) && !counts_up(names, 1))
+      return rg_fail(RG_ERROR_FORMAT,
+                     "%s: line %zu: words among numbers: neither a row nor a header",
+                     reader->stream.name, header->line);
   }
   if (!names && !row) return RG_OK;
   size_t line = names ? header->line : reader->stream.line;
@@ -129,7 +149,12 @@ static rg_status find_first_row(rgi_table_reader *reader, csv_header *header,
     rgi_csv_fields fields;
     layout->separator = split_best(line, ";, \t|", &fields, score_as_row, header);
     bool comment = rgi_csv_is_void(schema, line, &fields);
-    if (comment && header->complete && !header->comment) continue;
+    if (comment && header->complete && !header->comment) {
+      if (!rgi_csv_hides_a_row(line, &fields, header->names.filled) ||
+          rgi_csv_count_numbers(&fields) < schema->required_count)
+        continue;
+      comment = false; /* the rows' reader decides */
+    }
     if (!comment && is_first_row(reader, header, &fields)) {
       rg_status status = map_columns(reader, header, &fields, &layout->map);
       put_back(&reader->stream, text);

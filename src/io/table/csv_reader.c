@@ -97,7 +97,15 @@ static rg_status read_any_row(const csv_reader *csv, rgi_span line, double *row,
   const rgi_field_map *map = &csv->layout.map;
   rgi_csv_fields fields;
   rgi_csv_split(line, csv->layout.separator, &fields);
-  if (rgi_csv_is_void(csv->base.options.schema, line, &fields)) return RG_OK;
+  const rgi_table_schema *schema = csv->base.options.schema;
+  if (rgi_csv_is_void(schema, line, &fields)) {
+    bool doubtful = map->slots[0] == RGI_IGNORED_FIELD &&
+                    rgi_csv_hides_a_row(line, &fields, map->field_count) &&
+                    rgi_csv_count_numbers(&fields) >= schema->required_count;
+    return doubtful ? rg_fail(RG_ERROR_FORMAT, "this may be a row or a comment; put its first "
+                                               "field in quotes, or a space after the #")
+                    : RG_OK;
+  }
   if (fields.count < map->field_count || fields.filled > map->field_count)
     return rg_fail(RG_ERROR_FORMAT, "expected %zu columns, found %zu", map->field_count,
                    fields.filled);
