@@ -1,5 +1,4 @@
 /* raygrove info: what a scene holds, and what its structure looks like. */
-#include "base/extension.h"
 #include "commands.h"
 #include "quoting.h"
 #include "scene_input.h"
@@ -133,7 +132,7 @@ typedef struct {
 
 static rg_status describe(const info_settings *settings, operands files, info_resources *held) {
   if (settings->outline) TRY(rg_output_open(&held->outline, settings->outline));
-  bool saved = files.count == 1 && rgi_has_extension(files.names[0], ".grove");
+  bool saved = is_lone_grove(files);
   if (saved) {
     TRY(load_structure(files, &settings->structure, &held->accel));
   } else {

@@ -3,6 +3,8 @@
 #include "generated_scenes.h"
 #include "terminal.h"
 
+#include "base/extension.h"
+
 #include <raygrove_render.h>
 
 #include <math.h>
@@ -90,11 +92,17 @@ static bool asks_for_a_structure(const structure_settings *settings) {
          build->buckets || build->split_rule || build->candidates || build->density;
 }
 
+bool is_lone_grove(operands files) {
+  return files.count == 1 && rgi_has_extension(files.names[0], ".grove");
+}
+
 rg_status load_structure(operands files, const structure_settings *settings, rg_accel **accel) {
-  bool through_scene = asks_for_a_structure(settings);
-  for (size_t i = 0; i < files.count; i++) through_scene |= is_built_in(files.names[i]);
+  bool has_built_in = false;
+  for (size_t i = 0; i < files.count; i++) has_built_in |= is_built_in(files.names[i]);
   *accel = NULL;
-  if (through_scene) {
+  if (is_lone_grove(files) && asks_for_a_structure(settings)) {
+    TRY(rg_load_as(files.names[0], &settings->build, accel));
+  } else if (has_built_in) {
     rg_scene scene = {0};
     rg_status status = load_scene(files, true, &scene);
     if (!status) status = build_structure(&scene, &settings->build, accel);

@@ -30,6 +30,8 @@ rg_status load_scene(operands files, bool geometry_only, rg_scene *scene);
 
 rg_status build_structure(const rg_scene *scene, const rg_build_options *options, rg_accel **accel);
 
+bool is_lone_grove(operands files);
+
 /* The structure of the operands' geometry, with warnings printed. A lone .grove file is used as it
  * is, unless the settings ask for another structure. */
 rg_status load_structure(operands files, const structure_settings *settings, rg_accel **accel);

@@ -215,6 +215,9 @@ RG_API rg_status rg_save(const rg_accel *accel, const char *path);
 RG_API rg_status rg_load(const char *path, rg_accel **accel);
 /* The same, with the threads, allocator and tasks of `options`. */
 RG_API rg_status rg_load_with(const char *path, const rg_build_options *options, rg_accel **accel);
+/* The same geometry, numbers and masks, built anew with all of `options`. Where the method lacks
+ * instances or spheres, RG_BVH holds those. */
+RG_API rg_status rg_load_as(const char *path, const rg_build_options *options, rg_accel **accel);
 /* The bytes of a .grove file. Sets *size, and fills `buffer` if it is not null; a capacity below
  * *size is then an error. */
 RG_API rg_status rg_serialize(const rg_accel *accel, void *buffer, size_t capacity, size_t *size);

@@ -142,6 +142,7 @@ typedef struct rg_scene_mesh {
   float *colors;     /* four a vertex, linear; they multiply base_color and alpha */
   uint32_t material; /* in rg_scene.materials, or RG_NONE */
   uint32_t *triangle_materials; /* one a triangle, in place of `material` */
+  bool *flipped;                /* as in rg_mesh, for structures; shading ignores it */
 } rg_scene_mesh;
 
 /* A mesh shows only where an instance places it. */

@@ -44,10 +44,11 @@ static PyObject *load(PyObject *module, PyObject *arguments) {
   (void)module;
   const char *path;
   rg_build_options options;
-  if (!PyArg_ParseTuple(arguments, "yO&", &path, to_build_options, &options)) return NULL;
+  int anew;
+  if (!PyArg_ParseTuple(arguments, "yO&p", &path, to_build_options, &options, &anew)) return NULL;
   rg_accel *accel;
   rg_status status;
-  WITHOUT_GIL(status = rg_load_with(path, &options, &accel));
+  WITHOUT_GIL(status = (anew ? rg_load_as : rg_load_with)(path, &options, &accel));
   return wrap_accel(status, accel);
 }
 

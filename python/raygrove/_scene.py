@@ -302,9 +302,9 @@ def load(
     if not names:
         raise ValueError("path is an empty list")
     chosen = _arguments.build_options(method or "bvh", options)
-    as_saved = method is None and options.keys() <= {"threads"}
-    if as_saved and len(names) == 1 and _is_grove(names[0]):
-        scene = Scene._holding(_native.load(names[0], chosen))
+    if len(names) == 1 and _is_grove(names[0]):
+        anew = method is not None or not options.keys() <= {"threads"}
+        scene = Scene._holding(_native.load(names[0], chosen, anew))
     else:
         scene = Scene._holding(_native.build_files(names, chosen))
     scene._report_skipped()

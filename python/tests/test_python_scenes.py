@@ -162,6 +162,21 @@ def test_saving_and_loading(torus, rays, tmp_path):
     assert_array_equal(loaded.bounds, scene.bounds * 2)
 
 
+@pytest.mark.parametrize("method", raygrove.METHODS)
+def test_another_method_keeps_a_saved_scenes_masks_and_numbers(method, box, tmp_path):
+    part = raygrove.Scene(box.vertices, box.faces, masks=np.where(box.face_normals[:, 2] < 0, 1, 2))
+    ball = raygrove.Scene.from_spheres([[0.5, 0.25, 9]], 1)
+    maps = [np.diag([1, 1, -1, 1]), np.diag([1, 1, 2, 1]), np.eye(4)]
+    whole = raygrove.Scene.from_instances([part, ball, part], maps, masks=[2, 2, 1])
+    for scene, t, instance in (part, [12], [0]), (whole, [8, 26, 30], [0, 1, 1]):
+        scene.save(tmp_path / "saved.grove")
+        hits = raygrove.load(tmp_path / "saved.grove", method).intersect_all(*UP, mask=2)
+        assert (hits.t.tolist(), hits.instance.tolist()) == (t, instance)
+        assert_array_equal(hits.primitive, scene.intersect_all(*UP, mask=2).primitive)
+    with pytest.raises(ValueError, match=r"saved\.grove: buckets"):
+        raygrove.load(tmp_path / "saved.grove", "bvh-sah", buckets=10**6)
+
+
 def test_a_grove_file_needs_its_extension(cube, tmp_path):
     with pytest.raises(ValueError, match=r"must end in \.grove"):
         cube.save(tmp_path / "cube.obj")

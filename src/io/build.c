@@ -39,7 +39,8 @@ static rg_mesh input_of(const rg_scene_mesh *mesh) {
   return (rg_mesh){.vertices_f64 = mesh->vertices,
                    .vertex_count = mesh->vertex_count,
                    .indices = mesh->indices,
-                   .triangle_count = mesh->triangle_count};
+                   .triangle_count = mesh->triangle_count,
+                   .flipped = mesh->flipped};
 }
 
 static rg_status build_mesh(const rg_scene_mesh *mesh, const rg_build_options *options,
@@ -69,11 +70,9 @@ static void round_in_place(rg_scene_mesh *mesh, bool about_zero, rg_mesh *input)
   memcpy(input->origin, origin, sizeof origin);
 }
 
-/* `flipped` may be null. */
-static rg_status build_and_free_mesh(rg_scene_mesh *mesh, const bool *flipped, bool about_zero,
+static rg_status build_and_free_mesh(rg_scene_mesh *mesh, bool about_zero,
                                      const rg_build_options *options, rg_accel **accel) {
   rg_mesh input = input_of(mesh);
-  input.flipped = flipped;
   round_in_place(mesh, about_zero, &input);
   size_t in_order = 0;
   while (in_order < 3 * mesh->triangle_count && mesh->indices[in_order] == in_order) in_order++;
@@ -95,9 +94,9 @@ static bool is_one_plain_mesh(const rg_scene *scene) {
 }
 
 /* Appends the instance's world-space triangles to `flat`, which has the room. A mirrored one's are
- * marked in `flipped`, so that its outside stays outside. */
+ * marked as flipped, so that its outside stays outside. */
 static void flatten_instance(const rg_scene *scene, const rg_scene_instance *instance,
-                             rg_scene_mesh *flat, bool *flipped) {
+                             rg_scene_mesh *flat) {
   const rg_scene_mesh *mesh = &scene->meshes[instance->mesh];
   rgi_transform map = transform_of(instance);
   uint32_t first_vertex = (uint32_t)flat->vertex_count,
@@ -105,7 +104,9 @@ static void flatten_instance(const rg_scene *scene, const rg_scene_instance *ins
   for (size_t i = 0; i < mesh->vertex_count; i++)
     rgi_transform_apply(&map, mesh->vertices + 3 * i, 1, flat->vertices + 3 * flat->vertex_count++);
   for (size_t i = 0; i < 3 * mesh->triangle_count; i++) to[i] = first_vertex + mesh->indices[i];
-  if (is_mirrored(instance)) memset(flipped + flat->triangle_count, true, mesh->triangle_count);
+  bool mirrored = is_mirrored(instance);
+  for (size_t i = 0; flat->flipped && i < mesh->triangle_count; i++)
+    flat->flipped[flat->triangle_count + i] = mirrored != (mesh->flipped && mesh->flipped[i]);
   flat->triangle_count += mesh->triangle_count;
 }
 
@@ -114,10 +115,11 @@ static rg_status build_flat(const rg_scene *scene, bool about_zero, const rg_bui
   if (is_one_plain_mesh(scene) && !about_zero)
     return build_mesh(&scene->meshes[scene->instances->mesh], options, accel);
   size_t triangles = rg_scene_triangle_count(scene), vertices = 0;
-  bool any_mirrored = false;
+  bool any_flipped = false;
   for (size_t i = 0; i < scene->instance_count; i++) {
-    vertices += scene->meshes[scene->instances[i].mesh].vertex_count;
-    any_mirrored |= is_mirrored(scene->instances + i);
+    const rg_scene_mesh *mesh = &scene->meshes[scene->instances[i].mesh];
+    vertices += mesh->vertex_count;
+    any_flipped |= mesh->flipped || is_mirrored(scene->instances + i);
   }
   if (triangles > RG_MAX_PRIMITIVES || vertices > RGI_MAX_VERTICES)
     return rg_fail(RG_ERROR_LIMIT,
@@ -125,16 +127,15 @@ static rg_status build_flat(const rg_scene *scene, bool about_zero, const rg_bui
                    triangles, vertices);
   rg_scene_mesh flat = {.vertices = rgi_new_zeroed(vertices, sizeof(double[3])),
                         .indices = rgi_new_zeroed(triangles, sizeof(uint32_t[3]))};
-  bool *flipped = rgi_new_zeroed(triangles, sizeof *flipped);
-  rg_status status = flat.vertices && flat.indices && flipped ? RG_OK : RG_ERROR_MEMORY;
+  if (any_flipped) flat.flipped = rgi_new_zeroed(triangles, sizeof(bool));
+  rg_status status =
+      flat.vertices && flat.indices && (flat.flipped || !any_flipped) ? RG_OK : RG_ERROR_MEMORY;
   for (size_t i = 0; i < scene->instance_count && !status; i++) {
     first_triangles[i] = (uint32_t)flat.triangle_count;
-    flatten_instance(scene, &scene->instances[i], &flat, flipped);
+    flatten_instance(scene, &scene->instances[i], &flat);
   }
-  if (!status)
-    status = build_and_free_mesh(&flat, any_mirrored ? flipped : NULL, about_zero, options, accel);
+  if (!status) status = build_and_free_mesh(&flat, about_zero, options, accel);
   rgi_mesh_free(&flat);
-  free(flipped);
   return status;
 }
 
@@ -226,7 +227,7 @@ rg_status rg_scene_build(const rg_scene *scene, rg_layout layout, const rg_build
 
 rg_status rgi_scene_use_up(rg_scene *scene, const rg_build_options *options, rg_accel **accel) {
   if (is_one_plain_mesh(scene) && !scene->sphere_count)
-    return build_and_free_mesh(&scene->meshes[scene->instances->mesh], NULL, false, options, accel);
+    return build_and_free_mesh(&scene->meshes[scene->instances->mesh], false, options, accel);
   rg_scene_accel built;
   rg_status status = rg_scene_build(scene, RG_LAYOUT_AUTO, options, &built);
   *accel = built.accel;

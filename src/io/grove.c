@@ -4,28 +4,24 @@
 
 #include <string.h>
 
-/* A scene's triangles run anticlockwise as seen from the front. */
-static rg_status turn_flipped(const rg_accel *accel, size_t count, vec3 (*triangles)[3]) {
-  bool *flipped = rgi_new_zeroed(count, sizeof *flipped);
+static rg_status take_flipped(const rg_accel *accel, rg_scene_mesh *mesh) {
+  bool *flipped = rgi_new_zeroed(mesh->triangle_count, sizeof *flipped);
   rg_status status = flipped ? rg_get_flipped(accel, flipped) : RG_ERROR_MEMORY;
-  for (size_t i = 0; i < count && !status; i++) {
-    if (!flipped[i]) continue;
-    vec3 second = triangles[i][1];
-    triangles[i][1] = triangles[i][2];
-    triangles[i][2] = second;
-  }
-  free(flipped);
+  if (!status && memchr(flipped, true, mesh->triangle_count))
+    mesh->flipped = flipped;
+  else
+    free(flipped);
   return status;
 }
 
 static rg_status add_mesh(rg_scene *scene, const rg_accel *accel, size_t triangle_count) {
   double *corners = rgi_new_zeroed(triangle_count, sizeof(double[9]));
   rg_status status = corners ? rg_get_triangles(accel, corners) : RG_ERROR_MEMORY;
-  if (!status) status = turn_flipped(accel, triangle_count, (vec3(*)[3])corners);
   rgi_welder welder = {0};
   if (!status) status = rgi_welder_add(&welder, corners, triangle_count);
   free(corners);
   rg_scene_mesh mesh = rgi_welder_finish(&welder);
+  if (!status) status = take_flipped(accel, &mesh);
   if (!status) status = rgi_scene_adopt_mesh(scene, &mesh);
   rgi_mesh_free(&mesh);
   return status;

@@ -38,6 +38,7 @@ void rgi_mesh_arrays(rg_scene_mesh *mesh, rgi_mesh_array arrays[RGI_MESH_ARRAYS]
   arrays[5] = (rgi_mesh_array){(void **)&mesh->uvs[1], vertices, sizeof(float[2])};
   arrays[6] = (rgi_mesh_array){(void **)&mesh->colors, vertices, sizeof(float[4])};
   arrays[7] = (rgi_mesh_array){(void **)&mesh->triangle_materials, triangles, sizeof(uint32_t)};
+  arrays[8] = (rgi_mesh_array){(void **)&mesh->flipped, triangles, sizeof(bool)};
 }
 
 void rgi_mesh_free(rg_scene_mesh *mesh) {

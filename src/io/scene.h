@@ -7,7 +7,7 @@
 
 #define RGI_MAX_VERTICES ((size_t)3 * RG_MAX_PRIMITIVES)
 
-enum { RGI_MESH_ARRAYS = 8 };
+enum { RGI_MESH_ARRAYS = 9 };
 
 /* One of a mesh's arrays, so that code can treat them all alike. */
 typedef struct {

@@ -39,6 +39,25 @@ def test_a_saved_structure_keeps_its_method_and_answers(raygrove, method):
     )
 
 
+@pytest.mark.parametrize("more", [[], ["--accel", "kdtree"], ["cube.obj"]])
+def test_a_saved_mirrored_part_keeps_its_corners_and_its_front(raygrove, more):
+    corners = struct.pack("<9f", 0, 0, -1, 4, 0, -1, 0, 4, -1)
+    document = {
+        "asset": {"version": "2.0"},
+        "nodes": [{"mesh": 0, "scale": [-1, 1, 1]}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "buffers": [{"byteLength": 36, "uri": "corners.bin"}],
+    }
+    Path("corners.bin").write_bytes(corners)
+    Path("mirrored.gltf").write_text(json.dumps(document))
+    raygrove("build", "mirrored.gltf", "-o", "m.grove")
+    cast = ("cast", "m.grove", *more, "--surface", "--cull-back-faces")
+    row = raygrove(*cast, stdin="-1,2,5,0,0,-1").text.splitlines()[1]
+    assert [*map(float, row.split(","))] == [6, 0, 0, 0.25, 0.5, -1, 2, -1, 0, 0, 1]
+
+
 def test_a_damaged_grove_file_is_named(raygrove):
     raygrove("build", "cube.obj", "-o", "c.grove")
     assert compare(raygrove, "c.grove", "--accel", "bvh")["triangles"] == 12

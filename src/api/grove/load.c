@@ -88,23 +88,24 @@ static rg_status take_checksum(source *in) {
   return rg_fail(RG_ERROR_FORMAT, "the file is damaged: its checksum is wrong");
 }
 
-static rg_status revive_all(rgi_stored *all, size_t count, const rg_build_options *options) {
+static rg_status revive_all(rgi_stored *all, size_t count, const rg_build_options *options,
+                            bool anew) {
   rg_status status = RG_OK;
   rgi_float_mode callers = rgi_enter_standard_mode();
   for (size_t i = 0; i < count && status == RG_OK; i++) {
-    status = rgi_revive(all, i, options);
-    if (status != RG_OK && status != RG_ERROR_MEMORY)
+    status = rgi_revive(all, i, options, anew);
+    if (status != RG_OK && status != RG_ERROR_MEMORY && !(anew && status == RG_ERROR_ARGUMENT))
       status = rg_fail(RG_ERROR_FORMAT, "structure %zu is not valid: %s", i, rg_error_message());
   }
   rgi_restore_mode(callers);
   return status;
 }
 
-static rg_status load(source in, const rg_build_options *given, rg_accel **accel) {
-  rg_build_options options = {0};
-  if (given)
+static rg_status load(source in, const rg_build_options *given, bool anew, rg_accel **accel) {
+  rg_build_options options = given ? *given : (rg_build_options){0};
+  if (!anew)
     options = (rg_build_options){
-        .threads = given->threads, .allocator = given->allocator, .tasks = given->tasks};
+        .threads = options.threads, .allocator = options.allocator, .tasks = options.tasks};
   rgi_grove_header header;
   in.digest = rgi_start_digest(0);
   rg_status status = rgi_check_options(&options);
@@ -118,7 +119,7 @@ static rg_status load(source in, const rg_build_options *given, rg_accel **accel
   for (size_t i = 0; i < count && status == RG_OK; i++)
     status = take_structure(&in, options.allocator, all + i);
   if (status == RG_OK) status = take_checksum(&in);
-  if (status == RG_OK) status = revive_all(all, count, &options);
+  if (status == RG_OK) status = revive_all(all, count, &options, anew);
   if (status == RG_OK) *accel = (rg_accel *)rgi_share_accel(all[count - 1].accel);
   for (size_t i = 0; i < count; i++) {
     rgi_release(options.allocator, &all[i].tree);
@@ -134,10 +135,11 @@ rg_status rg_deserialize(const void *buffer, size_t size, const rg_build_options
   if (!accel) return rg_fail(RG_ERROR_ARGUMENT, "accel is null");
   *accel = NULL;
   if (size && !buffer) return rg_fail(RG_ERROR_ARGUMENT, "buffer is null");
-  return load((source){.next = buffer, .size = size}, options, accel);
+  return load((source){.next = buffer, .size = size}, options, false, accel);
 }
 
-rg_status rg_load_with(const char *path, const rg_build_options *options, rg_accel **accel) {
+static rg_status load_file(const char *path, const rg_build_options *options, bool anew,
+                           rg_accel **accel) {
   if (!accel) return rg_fail(RG_ERROR_ARGUMENT, "accel is null");
   *accel = NULL;
   if (!path) return rg_fail(RG_ERROR_ARGUMENT, "path is null");
@@ -148,11 +150,19 @@ rg_status rg_load_with(const char *path, const rg_build_options *options, rg_acc
   FILE *file = fopen(path, "rbe");
   rg_status status =
       file && fstat(fileno(file), &about) == 0
-          ? load((source){.file = file, .size = (uint64_t)about.st_size}, options, accel)
+          ? load((source){.file = file, .size = (uint64_t)about.st_size}, options, anew, accel)
           : rg_fail(errno == ENOMEM ? RG_ERROR_MEMORY : RG_ERROR_IO, "cannot read: %s",
                     strerror(errno));
   if (file) (void)fclose(file);
   return status == RG_OK ? RG_OK : rg_fail(status, "%s: %s", path, rg_error_message());
+}
+
+rg_status rg_load_as(const char *path, const rg_build_options *options, rg_accel **accel) {
+  return load_file(path, options, true, accel);
+}
+
+rg_status rg_load_with(const char *path, const rg_build_options *options, rg_accel **accel) {
+  return load_file(path, options, false, accel);
 }
 
 rg_status rg_load(const char *path, rg_accel **accel) { return rg_load_with(path, NULL, accel); }

@@ -96,14 +96,14 @@ static rg_status take_lists(const rgi_stored *stored) {
   return RG_OK;
 }
 
-static rg_status revive_triangles(rgi_stored *stored, const rg_build_options *options) {
+static rg_status revive_triangles(rgi_stored *stored, const rg_build_options *options, bool anew) {
   const rgi_grove_structure *record = &stored->record;
   rg_accel *accel = stored->accel;
   rgi_census census = {0};
   rg_status status = check_triangles(stored, &census);
   if (status == RG_OK) status = take_lists(stored);
   if (status != RG_OK) return status;
-  if (accel->structure->layout_tag && record->layout_tag == accel->structure->layout_tag())
+  if (!anew && accel->structure->layout_tag && record->layout_tag == accel->structure->layout_tag())
     return adopt_tree(stored, &census);
   return rebuild_tree(stored, &census, options);
 }
@@ -126,7 +126,14 @@ static rg_status revive_instances(rgi_stored *all, size_t index, const rg_build_
   return status;
 }
 
-rg_status rgi_revive(rgi_stored *all, size_t index, const rg_build_options *given) {
+static rg_build_options suited_to(uint32_t geometry, const rg_build_options *given) {
+  const rgi_structure *structure = rgi_choose_kernels()->structures[given->method];
+  if (geometry == RG_GEOMETRY_TRIANGLES || structure->holds_items) return *given;
+  return (rg_build_options){
+      .threads = given->threads, .allocator = given->allocator, .tasks = given->tasks};
+}
+
+rg_status rgi_revive(rgi_stored *all, size_t index, const rg_build_options *given, bool anew) {
   rgi_stored *stored = all + index;
   const rgi_grove_structure *record = &stored->record;
   rg_build_options options = {.method = (rg_method)record->method,
@@ -140,6 +147,7 @@ rg_status rgi_revive(rgi_stored *all, size_t index, const rg_build_options *give
                               .split_rule = (rg_split_rule)record->split_rule,
                               .candidates = record->candidates,
                               .density = record->density};
+  if (anew) options = suited_to(record->geometry, given);
   if (record->geometry == RG_GEOMETRY_INSTANCES) return revive_instances(all, index, &options);
   if (record->geometry > RG_GEOMETRY_SPHERES) return malformed("its kind of primitive is unknown");
   for (int axis = 0; axis < 3; axis++)
@@ -149,7 +157,7 @@ rg_status rgi_revive(rgi_stored *all, size_t index, const rg_build_options *give
       rgi_create_accel(&options, (rg_geometry)record->geometry, record->primitives, &stored->accel);
   if (status != RG_OK) return status;
   memcpy(stored->accel->origin, record->origin, sizeof record->origin);
-  if (record->geometry == RG_GEOMETRY_TRIANGLES) return revive_triangles(stored, &options);
+  if (record->geometry == RG_GEOMETRY_TRIANGLES) return revive_triangles(stored, &options, anew);
   stored->accel->items = stored->lists;
   stored->lists = (rgi_block){0};
   return rgi_build_sphere_tree(stored->accel, &options);

@@ -12,5 +12,6 @@ typedef struct {
 } rgi_stored;
 
 /* Sets all[index].accel, perhaps from the blocks, which it then empties. The structures before it
- * have been revived. The caller releases all that remains, whatever the result. */
-rg_status rgi_revive(rgi_stored *all, size_t index, const rg_build_options *given);
+ * have been revived. The caller releases all that remains, whatever the result. `anew` builds it
+ * with the given method and its options, in place of the stored ones. */
+rg_status rgi_revive(rgi_stored *all, size_t index, const rg_build_options *given, bool anew);
