@@ -7,6 +7,9 @@
  * A lens turns it on. Punctual lights, which nothing else can bring, shine through such walls. */
 #define MOST_BEND_LEFT 0.25f
 
+/* A ray whose end lies in a pane could cross it to and fro for ever. */
+enum { MOST_PANES = 4096 };
+
 /* What a smooth surface does to a ray that goes through it. */
 typedef struct {
   vfloat direction, weight;
@@ -83,11 +86,11 @@ rg_status rgi_pass_panes(const rgi_stage *stage, rgi_wave *wave, rgi_shadow_queu
   size_t count = queue->count;
   const rg_ray *rays = queue->rays;
   for (uint32_t i = 0; i < count; i++) wave->legs[i] = (rgi_shadow_leg){.shadow = (uint16_t)i};
-  /* No path can take a punctual light's place, so its panes do not count as bounces. */
-  for (unsigned depth = wave->bounce + 2; count; depth++, rays = wave->leg_rays) {
+  for (unsigned panes = 0; count && panes <= MOST_PANES; panes++, rays = wave->leg_rays) {
     rg_status status = rgi_find_hits(stage, wave, rays, count);
     if (status != RG_OK) return status;
-    bool deepest = wave->max_depth && depth >= wave->max_depth;
+    /* No path can take a punctual light's place, so its panes do not count as bounces. */
+    bool deepest = wave->max_depth && wave->bounce + 2 + panes >= wave->max_depth;
     size_t traced = count;
     count = 0;
     for (size_t i = 0; i < traced; i++) {
