@@ -189,27 +189,55 @@ static rg_status walk(converter *convert, const struct aiNode *node, const rgi_t
   return status;
 }
 
-rg_status rgi_import_with_assimp(rgi_loader *loader) {
+/* Assimp's floats are coarser than a centimetre there, and coarse beside the scene too. */
+static bool is_in_map_coordinates(const rg_box_f64 *bounds) {
+  vec3 lo = vec_of(bounds->lo), hi = vec_of(bounds->hi);
+  double reach = fmax(vec_largest(vec_abs(lo)), vec_largest(vec_abs(hi)));
+  return lo.x <= hi.x && reach >= 0x1p17 && reach > 16 * vec_largest(vec_sub(hi, lo));
+}
+
+static rg_status import(rgi_loader *loader, const struct aiScene **source) {
+  rgi_stream *stream = &loader->stream;
+  bool is_3mf = rgi_has_extension(loader->path, ".3mf");
+  size_t size = is_3mf ? rgi_stream_fill(stream, SIZE_MAX) : 0, model_count = 0;
+  rg_status status = stream->status;
+  if (is_3mf && !status) status = rgi_simplify_3mf(stream->at, &size, &model_count);
+  if (status) return status;
+  /* Assimp would leave those out, and say nothing. */
+  if (model_count > 1)
+    return rg_fail(RG_ERROR_UNSUPPORTED,
+                   "its objects lie in several model parts, as in a slicer's project, and Assimp "
+                   "reads only one; export them as STL or OBJ");
+
+  const unsigned steps =
+      aiProcess_ValidateDataStructure | aiProcess_GenUVCoords | aiProcess_GenBoundingBoxes;
   struct aiPropertyStore *properties = aiCreatePropertyStore();
   aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
-  const struct aiScene *source = aiImportFileExWithProperties(
-      loader->path,
-      aiProcess_ValidateDataStructure | aiProcess_GenUVCoords | aiProcess_GenBoundingBoxes, NULL,
-      properties);
+  *source = is_3mf ? aiImportFileFromMemoryWithProperties(stream->at, (unsigned)size, steps, "3mf",
+                                                          properties)
+                   : aiImportFileExWithProperties(loader->path, steps, NULL, properties);
   aiReleasePropertyStore(properties);
-  if (!source || !source->mRootNode) {
-    const char *cause = aiGetErrorString();
-    if (strstr(cause, "bad_alloc"))
-      cause = "the file claims far more data than it holds, or memory ran out";
-    return rg_fail(RG_ERROR_FORMAT, "Assimp cannot read it: %s",
-                   *cause ? cause : "it holds no scene");
-  }
+  if (*source && (*source)->mRootNode) return RG_OK;
+  const char *cause = aiGetErrorString();
+  if (strstr(cause, "bad_alloc"))
+    cause = "the file claims far more data than it holds, or memory ran out";
+  return rg_fail(RG_ERROR_FORMAT, "Assimp cannot read it: %s",
+                 *cause ? cause : "it holds no scene");
+}
+
+rg_status rgi_import_with_assimp(rgi_loader *loader) {
+  const struct aiScene *source = NULL;
+  rg_status status = import(loader, &source);
+  if (status || !source) return status;
   converter convert = {loader,
                        source,
                        (uint32_t)loader->scene->mesh_count,
                        {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}};
-  rg_status status = add_meshes(loader, source);
+  status = add_meshes(loader, source);
   if (!status) status = walk(&convert, source->mRootNode, &RGI_IDENTITY, place_meshes);
+  if (!status && is_in_map_coordinates(&convert.bounds))
+    status =
+        rgi_warn(loader, "Assimp rounds map coordinates to 7 digits; OBJ and PLY keep them all");
   if (!status) status = walk(&convert, source->mRootNode, &RGI_IDENTITY, place_cameras_and_lights);
   return status;
 }

@@ -7,6 +7,10 @@
 
 rg_status rgi_import_with_assimp(rgi_loader *loader);
 
+/* Rewrites a 3MF file's bytes, in place, into a form that Assimp can open, and counts its models.
+ */
+rg_status rgi_simplify_3mf(char *bytes, size_t *size, size_t *model_count);
+
 /* Sets the field of view, and its aspect, of a camera that Assimp has read. */
 void rgi_convert_assimp_optics(rgi_loader *loader, const struct aiCamera *source,
                                rg_scene_camera *camera);
