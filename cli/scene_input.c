@@ -22,24 +22,24 @@ const option_entry method_options[] = {
 
 #define AT(field) offsetof(structure_settings, build.field)
 
-/* The library checks the upper limits, which depend on the method. */
+/* The widest limits of any method. The library checks those of the chosen one. */
 const option_entry tuning_options[] = {
     {"threads", "N", parse_unsigned, AT(threads), "Threads to use (default: 0, for all cores)", 0,
      .max = RG_MAX_THREADS},
     {"quality", "default|fast|high", parse_choice, AT(quality),
      .help = "bvh: build faster, or trace faster"},
     {"leaf-size", "N", parse_unsigned, AT(leaf_size),
-     "bvh-sah, bvh-median, kdtree, bsp, octree: triangles in a leaf", 1, .max = INFINITY},
+     "bvh-sah, bvh-median, kdtree, bsp, octree: triangles in a leaf", 1, .max = 65536},
     {"tree-depth", "N", parse_unsigned, AT(max_depth), "kdtree, bsp, octree: the deepest level", 1,
-     .max = INFINITY},
+     .max = 64},
     {"buckets", "N", parse_unsigned, AT(buckets), "bvh-sah: buckets on each axis (default: 8)", 2,
-     .max = INFINITY},
+     .max = 256},
     {"split", "sah|midpoint", parse_choice, AT(split_rule),
      .help = "kdtree: how planes are chosen"},
     {"candidates", "N", parse_unsigned, AT(candidates), "bsp: oblique planes tried at a node", 1,
-     .max = INFINITY},
+     .max = 256},
     {"density", "X", parse_float, AT(density), "grid: cells for each triangle (default: 27)", 1e-6,
-     .max = 1e6},
+     .max = 65536},
     {0}};
 
 static const struct {

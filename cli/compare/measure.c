@@ -127,6 +127,12 @@ static rg_status run_trial(const workload *work, trial *run, bool with_heat_map,
     return RG_OK;
   }
   TRY(status);
+  rg_info info;
+  TRY(rg_get_info(run->built.accel, &info));
+  if (!work->triangles && info.method != entry->options.method) {
+    snprintf(entry->failure, sizeof entry->failure, "holds only triangles");
+    return RG_OK;
+  }
   TRY(read_statistics(run->built.accel, entry));
   double rays = 0;
   for (ray_kind kind = 0; kind < RAY_KINDS; kind++) {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import warnings
 from collections.abc import Sequence
@@ -297,6 +298,8 @@ def load(
     for another structure. Faces are numbered in the order of the files; a file that is much smaller
     as instances gives a scene of instances.
     """
+    if isinstance(path, io.IOBase):
+        raise TypeError("path must be the name of a file, not an open one")
     paths = [path] if isinstance(path, str | bytes | os.PathLike) else path
     names = tuple(map(_arguments.existing_file, paths))
     if not names:

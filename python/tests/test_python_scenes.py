@@ -208,3 +208,5 @@ def test_file_errors_name_the_file(cube, tmp_path):
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(ValueError, match=r"cut\.grove"):
         raygrove.load(path)
+    with path.open("rb") as file, pytest.raises(TypeError, match="path must be"):
+        raygrove.load(file)

@@ -106,6 +106,12 @@ def test_compare_has_a_row_for_each_method(raygrove):
     assert [line.split()[0] for line in lines if " yes" in line] == METHODS
 
 
+def test_compare_gives_no_figures_for_methods_that_lack_spheres(raygrove):
+    pytest.importorskip("raygrove").Scene.from_spheres([[0, 0, 0]], 1).save("ball.grove")
+    rows = compare(raygrove, "ball.grove")["methods"]
+    assert [row["method"] for row in rows if "error" in row] == ["kdtree", "bsp", "octree", "grid"]
+
+
 def test_a_slow_method_gets_fewer_rays_and_says_so(raygrove):
     arguments = ["builtin:building", "--accel", "brute", "--size", "256x256"]
     row = compare(raygrove, *arguments)["methods"][0]
