@@ -225,8 +225,8 @@ class Scene(Queries):
     def triangles(self) -> NDArray[np.float64]:
         """The corners of each triangle, of shape (m, 3, 3). Skipped ones are NaN.
 
-        They are in the order that `uv` refers to. So in a loaded scene, those of a mirrored part run
-        clockwise as seen from outside.
+        They are in the order that `uv` refers to. So in a loaded scene, those of a mirrored part
+        run clockwise as seen from outside.
         """
         self._require("triangles", "triangles")
         return _native.triangles(self._structure)

@@ -97,12 +97,12 @@ class RayMeshIntersector:
         snapshot = self._current()
         origins, directions = _rays(ray_origins, ray_directions)
         if multiple_hits:
-            rays, faces, t = _every_hit(snapshot.scene, origins, directions, max_hits)
+            rays, primitives, t = _every_hit(snapshot.scene, origins, directions, max_hits)
         else:
             first = snapshot.scene.intersect(origins, directions)
             rays = np.flatnonzero(first.hit)
-            faces, t = first.primitive[rays], first.t[rays]
-        faces = faces.astype(np.int64)
+            primitives, t = first.primitive[rays], first.t[rays]
+        faces = primitives.astype(np.int64)
         if not multiple_hits and not return_locations:
             return faces, rays
         origins, directions = (
