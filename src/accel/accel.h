@@ -57,6 +57,7 @@ struct rg_accel {
   rg_geometry geometry;
   size_t primitives;
   double origin[3]; /* all else here, and every ray that reaches a structure, is relative to it */
+  bool is_rounded;  /* its vertices were moved to floats, and kept no remainders */
   const rgi_kernels *kernels;
   rg_build_options options; /* without threads and tasks; .allocator is null or &allocator */
   rg_allocator allocator;
@@ -89,13 +90,15 @@ RGI_INLINE const rgi_corner_remainders *rgi_remainders_of(const rg_accel *accel)
   return accel->lists[RGI_REMAINDERS].data;
 }
 
+#define RGI_FAR_IN_SIZES 0x1p8f
+
 /* A ray keeps its remainder if its origin has a larger coordinate than this. Nearer by, rounding
  * moves it by less than 2^-9 of a unit and 2^-16 of the mesh. */
 RGI_INLINE float rgi_reach_of_floats(const rg_accel *accel) {
   if (accel->geometry == RG_GEOMETRY_CUSTOM) return INFINITY;
   if (accel->geometry != RG_GEOMETRY_TRIANGLES || rgi_remainders_of(accel)) return -1;
   float size = q_largest(accel->bounds.hi - accel->bounds.lo)[0];
-  return RGI_MIN(0x1p8f * size, 0x1p16f);
+  return RGI_MIN(RGI_FAR_IN_SIZES * size, 0x1p16f);
 }
 
 /* Whether the triangle's front is the side from which its corners run clockwise. */

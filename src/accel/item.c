@@ -38,6 +38,8 @@ static void probe_instance(rgi_probe *probe, const rg_accel *accel, uint32_t ite
   rgi_line line = rgi_line_of(&local, rgi_remainder_at(probe->batch, probe->ray));
   probe->remainder = rgi_round_line(rgi_line_in_instance(instance, line), &local);
   if (!rgi_ray_is_valid(&local)) return;
+  if (q_largest(q_abs(q_load(local.origin)))[0] <= instance->rounding_reach)
+    probe->remainder.origin = q_splat(0);
   rgi_set_frame(&probe->frame, &local);
   probe->instance = item;
   instance->given.accel->structure->probe(instance->given.accel, &local, probe);

@@ -8,6 +8,9 @@ typedef struct {
   /* A point p of the top structure is inverse * (p - anchor) in the instanced one, with each
    * relative to its own structure's origin. */
   double inverse[3][3], anchor[3];
+  /* The origin of a ray that starts within this is rounded like the structure's vertices, so that
+   * one that was on them, or in line with them, still is. Negative where they were not rounded. */
+  float rounding_reach;
   rg_instance given; /* with a share of its structure; a mask of 0 has become all bits */
   rg_box bounds;     /* in the top structure, with a margin; not in range if it was skipped */
 } rgi_instance;

@@ -21,8 +21,10 @@ static bool passes_rules(const rgi_probe *probe, const rg_accel *accel, const rg
   const uint32_t *masks = accel->lists[RGI_MASKS].data;
   if (rules->cull_back_faces && front == rgi_is_flipped(accel, hit->primitive)) return false;
   if (!rgi_probe_sees(probe, masks ? masks[hit->primitive] : UINT32_MAX)) return false;
-  return !rules->filter ||
-         rules->filter(rules->filter_user, probe->batch->first_index + probe->ray, hit);
+  if (!rules->filter) return true;
+  rg_hit callers = *hit;
+  callers.t = rgi_callers_t(probe->batch, probe->ray, hit->t);
+  return rules->filter(rules->filter_user, probe->batch->first_index + probe->ray, &callers);
 }
 
 /* Crossings arrive nearly in order, so few entries move. */

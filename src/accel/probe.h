@@ -17,6 +17,7 @@ struct rgi_batch {
   uint32_t max_hits;
   const rg_ray *rays;
   const rgi_ray_remainder *remainders; /* null if all are zero */
+  const double *head_starts;           /* likewise: the t by which each ray was moved forward */
   size_t count;
   rg_hit *hits;
   bool *occluded;
@@ -69,6 +70,10 @@ RGI_INLINE bool rgi_has_remainders(const rgi_probe *probe, rgi_mode mode) {
 
 RGI_INLINE rgi_ray_remainder rgi_remainder_at(const rgi_batch *batch, size_t index) {
   return batch->remainders ? batch->remainders[index] : (rgi_ray_remainder){0};
+}
+
+RGI_INLINE float rgi_callers_t(const rgi_batch *batch, size_t index, float t) {
+  return batch->head_starts ? (float)(batch->head_starts[index] + t) : t;
 }
 
 /* A probe is opened once, then started and finished for each ray, and closed. */

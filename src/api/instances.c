@@ -74,6 +74,7 @@ static rg_box bound_instance(const rgi_instance *instance, double rounding) {
 static rgi_instance place(const rg_instance *given) {
   rgi_instance instance = {.given = *given};
   rgi_share_accel(given->accel);
+  instance.rounding_reach = given->accel->is_rounded ? rgi_reach_of_floats(given->accel) : -1;
   if (!given->mask) instance.given.mask = UINT32_MAX;
   invert(given->transform, instance.inverse);
   const double *origin = given->accel->origin;

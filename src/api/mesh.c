@@ -117,7 +117,9 @@ rg_status rgi_take_mesh(rg_accel *accel, const rg_mesh *mesh, const rg_build_opt
     source->vertices = converted->data;
     source->stride = 3 * sizeof(float);
   }
-  if (converted->data && !rgi_floats_suffice(&points, origin))
+  rgi_fit fit = converted->data ? rgi_fit_of_floats(&points, origin) : RGI_FLOATS_HOLD;
+  accel->is_rounded = fit == RGI_FLOATS_SUFFICE;
+  if (fit == RGI_FLOATS_FALL_SHORT)
     status = keep_remainders(accel, &points, origin);
   else
     rgi_release(allocator, accel->lists + RGI_REMAINDERS);

@@ -1,5 +1,6 @@
 #include "api/rays.h"
 
+#include "api/local_rays.h"
 #include "base/float_mode.h"
 
 /* A thread takes about as long to start as a thousand rays take to trace. */
@@ -25,55 +26,6 @@ static rgi_batch slice(const rgi_batch *whole, size_t first, size_t count) {
   return part;
 }
 
-enum { RAY_NUMBERS = sizeof(rg_ray) / sizeof(float) };
-
-/* In one loop over all its numbers, which compilers vectorise. */
-#define SHIFT_RAY(real, from, shift, to)                                                           \
-  do {                                                                                             \
-    real given[RAY_NUMBERS];                                                                       \
-    float rounded[RAY_NUMBERS];                                                                    \
-    memcpy(given, from, sizeof given);                                                             \
-    for (int k = 0; k < RAY_NUMBERS; k++) rounded[k] = (float)(given[k] - (shift)[k]);             \
-    memcpy(to, rounded, sizeof rounded);                                                           \
-  } while (0)
-
-/* Puts an origin's remainder on a lattice, 2^-46 of the scene's reach, on which moving it into an
- * instance is exact. So tiles that abut all see the same ray. */
-RGI_INLINE quad on_lattice(quad remainder, quad origin, float scene_reach) {
-  double shifter = 0x1p7 * ((double)scene_reach + q_largest(q_abs(origin))[0]);
-  for (int k = 0; k < 3; k++) remainder[k] = (float)(remainder[k] + shifter - shifter);
-  return remainder;
-}
-
-const rgi_ray_remainder *rgi_localize_rays(const rg_accel *accel, const rg_ray *rays,
-                                           const rg_ray_f64 *precise, size_t first, size_t count,
-                                           rg_ray *local, rgi_ray_remainder *remainders) {
-  const double shift[RAY_NUMBERS] = {accel->origin[0], accel->origin[1], accel->origin[2]};
-  for (size_t i = 0; precise && i < count; i++)
-    SHIFT_RAY(double, precise + first + i, shift, local + i);
-  for (size_t i = 0; !precise && i < count; i++)
-    SHIFT_RAY(float, rays + first + i, shift, local + i);
-
-  const quad reach = q_splat(rgi_reach_of_floats(accel));
-  iquad far = {0}, inexact = {0};
-  for (size_t i = 0; i < count; i++) far |= q_abs(q_load(local[i].origin)) > reach;
-  for (size_t i = 0, at = first; (q_bits(far) & 7) && i < count; i++, at++) {
-    rgi_line line =
-        precise ? (rgi_line){vec_of(precise[at].origin), vec_of(precise[at].direction)}
-                : (rgi_line){vec_of_floats(rays[at].origin), vec_of_floats(rays[at].direction)};
-    line.origin = vec_sub(line.origin, vec_of(shift));
-    rgi_ray_remainder remainder = {0};
-    if (q_bits(q_abs(q_load(local[i].origin)) > reach) & 7)
-      remainder = rgi_round_line(line, &(rg_ray){0});
-    if (accel->geometry == RG_GEOMETRY_INSTANCES)
-      remainder.origin =
-          on_lattice(remainder.origin, q_load(local[i].origin), rgi_reach_of(accel->bounds));
-    inexact |= (remainder.origin != 0) | (remainder.direction != 0);
-    remainders[i] = remainder;
-  }
-  return q_bits(inexact) ? remainders : NULL;
-}
-
 static void trace_part(ray_jobs *jobs, rgi_batch part) {
   jobs->accel->structure->trace(jobs->accel, &part);
   if (part.out_of_memory) atomic_store(&jobs->out_of_memory, true);
@@ -82,12 +34,13 @@ static void trace_part(ray_jobs *jobs, rgi_batch part) {
 static RGI_NOINLINE void trace_converted(ray_jobs *jobs, size_t first, size_t end) {
   rg_ray rays[RAYS_A_CONVERSION];
   rgi_ray_remainder remainders[RAYS_A_CONVERSION];
+  double head_starts[RAYS_A_CONVERSION];
   for (; first < end; first += RAYS_A_CONVERSION) {
     rgi_batch part = slice(jobs->whole, first, RGI_MIN(end - first, RAYS_A_CONVERSION));
-    part.remainders = rgi_localize_rays(jobs->accel, jobs->whole->rays, jobs->precise, first,
-                                        part.count, rays, remainders);
-    part.rays = rays;
+    rgi_localize_rays(jobs->accel, &part, jobs->precise ? jobs->precise + first : NULL,
+                      (rgi_ray_room){rays, remainders, head_starts});
     trace_part(jobs, part);
+    rgi_add_head_starts(&part);
   }
 }
 

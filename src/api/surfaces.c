@@ -1,6 +1,6 @@
 /* Surfaces at hits, and rays that leave them. */
+#include "api/local_rays.h"
 #include "api/ranges.h"
-#include "api/rays.h"
 #include "base/float_mode.h"
 #include "kernels/kernels.h"
 #include "points/points.h"
@@ -21,14 +21,14 @@ static rg_status find_range(const void *context, size_t first, size_t end, size_
   for (; first < end; first += RGI_SURFACES_AT_ONCE) {
     size_t count = RGI_MIN(end - first, RGI_SURFACES_AT_ONCE);
     rg_ray local[RGI_SURFACES_AT_ONCE];
-    rgi_ray_remainder room[RGI_SURFACES_AT_ONCE];
-    const rgi_ray_remainder *remainders =
-        converts ? rgi_localize_rays(query->accel, query->rays, query->precise, first, count, local,
-                                     room)
-                 : NULL;
+    rgi_ray_remainder remainders[RGI_SURFACES_AT_ONCE];
+    rgi_batch batch = {.rays = query->precise ? NULL : query->rays + first, .count = count};
+    if (converts)
+      rgi_localize_rays(query->accel, &batch, query->precise ? query->precise + first : NULL,
+                        (rgi_ray_room){local, remainders, NULL});
     rg_status status = query->accel->kernels->points->find_surfaces(
-        query->accel, converts ? local : query->rays + first, remainders, query->hits + first,
-        query->surfaces + first, count, culprit);
+        query->accel, batch.rays, batch.remainders, query->hits + first, query->surfaces + first,
+        count, culprit);
     if (status == RG_OK) continue;
     *culprit += first;
     return status;

@@ -110,15 +110,17 @@ static inline double rgi_usual_triangle_size(const rgi_point_set *points) {
   return taken ? sample[taken / 2] : 0;
 }
 
+typedef enum { RGI_FLOATS_HOLD, RGI_FLOATS_SUFFICE, RGI_FLOATS_FALL_SHORT } rgi_fit;
+
 /* A triangle counts as no smaller than the usual one, since scans are full of specks. */
-static inline bool rgi_floats_suffice(const rgi_point_set *points, const double origin[3]) {
+static inline rgi_fit rgi_fit_of_floats(const rgi_point_set *points, const double origin[3]) {
   double worst = 0;
   for (size_t i = 0; i < points->count; i++)
     for (int axis = 0; axis < 3; axis++) {
       double moved = fabs(rgi_remainder(rgi_coordinate(points, i, axis) - origin[axis]));
       worst = RGI_MAX(worst, moved);
     }
-  if (worst == 0) return true;
+  if (worst == 0) return RGI_FLOATS_HOLD;
   double harmless = RGI_TOLERANCE * fmin(2 * rgi_usual_triangle_size(points), 1);
   for (size_t corner = 0; worst > harmless && corner < points->used_count; corner++)
     for (int axis = 0; axis < 3; axis++) {
@@ -126,7 +128,7 @@ static inline bool rgi_floats_suffice(const rgi_point_set *points, const double 
           fabs(rgi_remainder(rgi_corner_coordinate(points, corner, axis) - origin[axis]));
       if (moved > harmless &&
           moved > RGI_TOLERANCE * fmin(2 * rgi_triangle_size(points, corner / 3), 1))
-        return false;
+        return RGI_FLOATS_FALL_SHORT;
     }
-  return true;
+  return RGI_FLOATS_SUFFICE;
 }

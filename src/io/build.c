@@ -57,7 +57,7 @@ static void round_in_place(rg_scene_mesh *mesh, bool about_zero, rg_mesh *input)
   double origin[3] = {0};
   if (!about_zero) {
     rgi_choose_origin(&points, origin);
-    if (!rgi_floats_suffice(&points, origin)) return;
+    if (rgi_fit_of_floats(&points, origin) == RGI_FLOATS_FALL_SHORT) return;
   }
   rgi_array narrowed = {mesh->vertices, .count = 3 * mesh->vertex_count};
   for (size_t i = 0; i < narrowed.count; i++) {

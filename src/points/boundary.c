@@ -14,6 +14,9 @@ typedef struct {
   const rg_allocator *allocator;
   rgi_block block;
   size_t count, mask;
+  /* Sums of hashes. In the first, a triangle cancels its reverse. The second takes the edges of
+   * one triangle of each such pair, and they cancel where those close. */
+  uint64_t unpaired, unclosed;
 } edge_table;
 
 static int compare_points(const uint64_t a[3], const uint64_t b[3]) {
@@ -68,16 +71,19 @@ static void vacate(edge_table *table, edge *entry) {
   table->count--;
 }
 
+static uint64_t mixed(uint64_t bits) {
+  bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15U;
+  return bits ^ bits >> 32;
+}
+
 static void add_edge(edge_table *table, edge item) {
   int order = compare_points(item.from, item.to);
   if (order == 0) return;
   if (order > 0) reverse(&item);
   uint64_t hash = 0;
-  for (int k = 0; k < 3; k++) {
-    hash = (hash ^ item.from[k] ^ (item.to[k] << 32 | item.to[k] >> 32)) * 0x9e3779b97f4a7c15U;
-    hash ^= hash >> 32;
-  }
-  item.mark = (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32);
+  for (int k = 0; k < 3; k++)
+    hash = mixed(hash ^ item.from[k] ^ (item.to[k] << 21 | item.to[k] >> 43));
+  item.mark = (uint32_t)hash;
   edge *entry = entry_for(table, &item);
   table->count += !entry->uses;
   item.uses += entry->uses;
@@ -93,6 +99,19 @@ static edge edge_of(double corners[3][3], int first, int32_t uses) {
     memcpy(item.to + k, &(double){corners[(first + 1) % 3][k] + 0.0}, sizeof(double));
   }
   return item;
+}
+
+static void add_to_hashes(edge_table *table, double corners[3][3], int facing) {
+  uint64_t hashes[3] = {0};
+  for (size_t i = 0; i < 9; i++) {
+    uint64_t bits;
+    memcpy(&bits, &(double){corners[i / 3][i % 3] + 0.0}, sizeof bits);
+    hashes[i / 3] = mixed(hashes[i / 3] ^ bits);
+  }
+  uint64_t a = hashes[0], b = hashes[1], c = hashes[2];
+  uint64_t oriented = (a - b) * (b - c) * (c - a) * mixed(a + b + c) * (uint64_t)facing;
+  table->unpaired += oriented;
+  table->unclosed ^= (mixed(a + b) ^ mixed(b + c) ^ mixed(c + a)) & -(oriented >> 63);
 }
 
 /* Most edges cancel within their cluster, unless remainders tell its vertices apart. `seen` has a
@@ -114,6 +133,7 @@ static void add_cluster(edge_table *table, const rg_accel *accel, const rgi_clus
   for (unsigned lane = 0; lane < cluster->triangle_count; lane++) {
     double corners[3][3];
     rgi_whole_corners(accel, cluster, lane, rgi_xyz, corners);
+    add_to_hashes(table, corners, own_uses[lane]);
     for (int i = 0; i < 3; i++) {
       unsigned from = slots[lane] >> 4 * i & 15, to = slots[lane] >> 4 * ((i + 1) % 3) & 15;
       int32_t left = rgi_remainders_of(accel) ? own_uses[lane] : uses[from][to] - uses[to][from];
@@ -183,20 +203,22 @@ static bool cover_loops(const rg_allocator *allocator, edge *edges, size_t count
 bool rgi_find_boundary(const rg_accel *accel, rgi_boundary *boundary) {
   *boundary = (rgi_boundary){0};
   edge_table table = {.allocator = accel->options.allocator};
-  bool done = tally_edges(accel, &table), is_open = false;
+  bool done = tally_edges(accel, &table);
   edge *edges = table.block.data;
-  size_t count = 0, uses = 0;
+  size_t count = 0, uses = 0, open = 0;
   for (size_t i = 0; done && count < table.count; i++) {
     edge item = edges[i];
     if (!item.uses) continue;
     if (item.uses < 0) reverse(&item);
     item.mark = 0;
-    is_open |= item.uses & 1;
+    open += item.uses & 1;
     uses += (size_t)item.uses;
     edges[count++] = item;
   }
-  boundary->is_wound_unevenly = count && !is_open;
-  if (is_open) done = cover_loops(table.allocator, edges, count, uses, boundary);
+  boundary->is_two_sided = !count && !table.unpaired && !table.unclosed;
+  boundary->is_wound_unevenly = count > 5 * open;
+  if (open && !boundary->is_wound_unevenly)
+    done = cover_loops(table.allocator, edges, count, uses, boundary);
   rgi_release(table.allocator, &table.block);
   return done;
 }

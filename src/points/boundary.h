@@ -11,7 +11,9 @@ typedef struct {
 typedef struct {
   rgi_block lids; /* triangles that have the same boundary as the mesh, whatever its tree */
   size_t lid_count;
-  bool is_wound_unevenly; /* it is closed, and so has no lids, but some neighbours disagree */
+  /* Neighbours face different ways far more often than edges are open, so it gets no lids. */
+  bool is_wound_unevenly;
+  bool is_two_sided; /* it is closed twice, with each triangle facing each way */
 } rgi_boundary;
 
 /* False if memory ran out. The caller releases the lids in any case. */

@@ -33,4 +33,5 @@ RGI_INLINE vec3 rgi_turned_offset(const rgi_way_out *way, const double corner[3]
  * behind, less those from the front; or the spheres that hold it. A ray through an edge passes on
  * the side that geom/orientation.h gives. False if memory ran out. */
 #define rgi_count_crossings RGI_PER_ISA(rgi_count_crossings)
-bool rgi_count_crossings(const rg_accel *accel, const vec3 *points, size_t count, int32_t *counts);
+bool rgi_count_crossings(const rg_accel *accel, bool from_behind_only, const vec3 *points,
+                         size_t count, int32_t *counts);

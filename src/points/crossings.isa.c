@@ -7,6 +7,7 @@ typedef struct {
   const rg_accel *accel;
   const vec3 *points;
   int32_t *counts;
+  int least_crossing;
   rgi_key_list repeats; /* point, primitive and a bit for the sign, where a triangle may repeat */
   rgi_box columns[RGI_POINTS_AT_ONCE];
   rgi_way_out ways[RGI_POINTS_AT_ONCE];
@@ -38,6 +39,7 @@ static void cross_cluster(void *context, size_t index, const rgi_cluster *cluste
        lanes &= lanes - 1) {
     unsigned lane = (unsigned)__builtin_ctz(lanes);
     int crossing = crossing_of(all->accel, cluster, lane, all->points[index], all->ways + index);
+    crossing = RGI_MAX(crossing, all->least_crossing);
     if (!all->accel->repeats_primitives)
       all->counts[index] += crossing;
     else if (crossing)
@@ -55,12 +57,14 @@ static void enter_sphere(void *context, size_t index, const rgi_cluster *cluster
       vec_length(vec_sub(all->points[index], vec_of(sphere->center))) < sphere->radius;
 }
 
-bool rgi_count_crossings(const rg_accel *accel, const vec3 *points, size_t count, int32_t *counts) {
+bool rgi_count_crossings(const rg_accel *accel, bool from_behind_only, const vec3 *points,
+                         size_t count, int32_t *counts) {
   bool of_triangles = accel->geometry == RG_GEOMETRY_TRIANGLES;
   tally all;
   all.accel = accel;
   all.points = points;
   all.counts = counts;
+  all.least_crossing = from_behind_only ? 0 : -1;
   all.repeats = (rgi_key_list){.allocator = accel->options.allocator};
   for (size_t i = 0; i < count; i++) {
     quad point = rgi_rounded_point(points[i]);

@@ -16,7 +16,7 @@ static estimate estimate_at(const rg_accel *accel, const rgi_solid *solid, vec3 
                             float tolerance, bool *out_of_memory);
 
 static bool encloses(const rgi_solid *solid, int32_t crossings) {
-  return solid->is_wound_unevenly ? crossings & 1 : crossings != 0;
+  return solid->is_wound_unevenly || solid->is_two_sided ? crossings & 1 : crossings != 0;
 }
 
 /* A closed instance holds a point whatever the others say. Open ones add up, since together they
@@ -27,7 +27,7 @@ static void add_instance(rgi_winding *sum, uint32_t index) {
   const rgi_solid *solid = rgi_solid_of(part);
   vec3 local = vec_by_matrix(instance->inverse, vec_sub(sum->point, vec_of(instance->anchor)));
   int32_t crossings;
-  if (!solid || !rgi_count_crossings(part, &local, 1, &crossings)) {
+  if (!solid || !rgi_count_crossings(part, solid->is_two_sided, &local, 1, &crossings)) {
     *sum->out_of_memory = true;
   } else if (solid->lid_count) {
     estimate rest = estimate_at(part, solid, local, sum->tolerance, sum->out_of_memory);
@@ -144,8 +144,8 @@ bool rgi_find_inside(const rg_accel *accel, const vec3 *points, size_t count, bo
   }
   int32_t crossings[RGI_POINTS_AT_ONCE];
   bool has_instances = accel->geometry == RG_GEOMETRY_INSTANCES;
-  bool out_of_memory =
-      kept && !has_instances && !rgi_count_crossings(accel, within, kept, crossings);
+  bool out_of_memory = kept && !has_instances &&
+                       !rgi_count_crossings(accel, solid->is_two_sided, within, kept, crossings);
   for (size_t i = 0; i < kept && !out_of_memory; i++) {
     int32_t whole = has_instances ? 0 : crossings[i];
     inside[indices[i]] = solid->node_count

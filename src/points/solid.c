@@ -202,6 +202,7 @@ static bool make_solid(const rg_accel *accel, rgi_block *block) {
     made = add_node(&build, (span){build.pieces, count});
   }
   build.solid.is_wound_unevenly = boundary.is_wound_unevenly;
+  build.solid.is_two_sided = boundary.is_two_sided;
   build.solid.lid_count = boundary.lid_count;
   made = made && assemble(&build, boundary.lids.data, block);
   rgi_release(build.allocator, &build.nodes);

@@ -23,7 +23,7 @@ typedef struct {
  * width beyond. */
 typedef struct {
   _Alignas(RGI_CACHE_LINE) bool is_wound_unevenly;
-  bool has_remainders;
+  bool is_two_sided, has_remainders;
   float scale;
   vec3 area;     /* the sum of the lids' normals times their areas */
   double weight; /* and of their areas alone */

@@ -139,8 +139,8 @@ RGI_INLINE patch out_of_instance(const rgi_instance *instance, patch local) {
   vec3 gradient = vec_by_transpose(instance->inverse, local.normal);
   vec3 offset = vec_sub(position, anchor);
   vec3 lost = vec_sub(vec_by_matrix(instance->inverse, offset), local.position);
-  double height = local.clearance +
-                  REMAINDER_MARGIN * rounding_along(local.normal, local.position) +
+  double margin = instance->rounding_reach < 0 ? REMAINDER_MARGIN : FLOAT_MARGIN;
+  double height = local.clearance + margin * rounding_along(local.normal, local.position) +
                   2 * fabs(vec_dot(lost, local.normal));
   const double weights[3] = {local.normal.x, local.normal.y, local.normal.z};
   RGI_UNROLL

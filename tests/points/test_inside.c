@@ -138,6 +138,41 @@ static void overlaps_are_inside_and_cavities_are_not(void **state) {
   mesh_free(&mesh);
 }
 
+static void add_reverses(test_mesh *mesh) {
+  for (size_t i = 0, count = mesh->triangle_count; i < count; i++)
+    mesh_add_face(mesh, mesh->indices[3 * i], mesh->indices[3 * i + 2], mesh->indices[3 * i + 1]);
+}
+
+/* Returns how many points of a lattice in the unit ball are inside. Frees the mesh. */
+static int count_inside_ball(void **state, test_mesh mesh) {
+  rg_accel *accel = build_variant(state, &mesh);
+  int inside = 0;
+  for (int i = 0; i < 125; i++)
+    inside += signed_distance(accel, 0.23 * (i % 5 - 2), 0.23 * (i % 25 - i % 5 - 10) / 5,
+                              0.23 * (i - i % 25 - 50) / 25) < 0;
+  assert_true(signed_distance(accel, 0.8, 0.8, 0.8) > 0);
+  rg_free(accel);
+  mesh_free(&mesh);
+  return inside;
+}
+
+static void careless_exports_still_have_an_inside(void **state) {
+  test_random random = {2};
+  test_mesh two_sided = {0}, sheet = {0}, uneven = {0};
+  mesh_add_sphere(&two_sided, 4, 0, NULL);
+  mesh_add_mesh(&uneven, &two_sided, NULL);
+  mesh_add_mesh(&sheet, &two_sided, NULL);
+  add_reverses(&two_sided);
+  assert_int_equal(count_inside_ball(state, two_sided), 125);
+  sheet.triangle_count /= 2;
+  add_reverses(&sheet);
+  assert_int_equal(count_inside_ball(state, sheet), 0);
+  uneven.triangle_count--;
+  for (size_t i = 0; i < uneven.triangle_count; i++)
+    if (random_below(&random, 2)) flip(&uneven, i);
+  assert_in_range(count_inside_ball(state, uneven), 123, 125);
+}
+
 static void closed_instances_form_a_union(void **state) {
   test_random random = {3};
   test_mesh part = {0}, flat = {0};
@@ -229,6 +264,7 @@ int main(void) {
       cmocka_unit_test(a_lattice_in_a_box_with_a_face_missing),
       cmocka_unit_test(no_grazing_ray_or_normal_flips_a_sign),
       cmocka_unit_test(overlaps_are_inside_and_cavities_are_not),
+      cmocka_unit_test(careless_exports_still_have_an_inside),
       cmocka_unit_test(closed_instances_form_a_union),
       cmocka_unit_test(open_instances_close_together),
       cmocka_unit_test(spheres_are_solid),

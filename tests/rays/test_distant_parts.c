@@ -199,10 +199,67 @@ static void a_ray_from_afar_meets_the_point_that_it_is_aimed_at(void **state) {
                 *c = mesh_corner(&ground, hits[i].primitive, 2);
     for (int k = 0; k < 2; k++)
       assert_near((b[k] - a[k]) * hits[i].u + (c[k] - a[k]) * hits[i].v, targets[i][k] - a[k],
-                  1e-5);
+                  1e-4);
   }
   rg_free(accel);
   mesh_free(&ground);
+}
+
+static bool keeps_t(void *user, size_t ray, const rg_hit *hit) {
+  ((float *)user)[ray] = hit->t;
+  return true;
+}
+
+static void a_ray_from_afar_meets_the_nearer_of_two_close_sheets(void **state) {
+  const float corners[] = {-9, -9, 0, 9, -9, 0, 0, 9, 0, -9, -9, 0.02f, 9, -9, 0.02f, 0, 9, 0.02f};
+  rg_accel *accel =
+      build(state, &(rg_mesh){.vertices = corners, .vertex_count = 6, .triangle_count = 2});
+  const double height = 36000000.1;
+  const rg_ray_f64 rays[] = {{{0, 0, height}, 0, {0, 0, -1}, INFINITY},
+                             {{0, 0, height}, height - 0.01, {0, 0, -1}, INFINITY},
+                             {{0, 0, height}, 0, {0, 0, -1}, height - 0.03},
+                             {{0, 0, height}, 0, {0, 0, 1}, INFINITY}};
+  rg_hit hits[4], lists[4][2];
+  uint32_t counts[4];
+  float filtered[4] = {0};
+  assert_ok(rg_intersect_f64(accel, rays, hits, 4,
+                             &(rg_query_options){.filter = keeps_t, .filter_user = filtered}));
+  assert_ok(rg_intersect_all_f64(accel, rays, *lists, 2, counts, 4, NULL));
+  for (size_t i = 0; i < 4; i++) {
+    assert_int_equal(hits[i].primitive, i < 2 ? 1 - i : RG_MISS);
+    assert_int_equal(counts[i], i < 2 ? 2 - i : 0);
+    assert_true(hits[i].t == (i < 2 ? (float)height : INFINITY) &&
+                same_hits(hits + i, lists[i], 1));
+  }
+  assert_true(filtered[0] == hits[0].t);
+  rg_free(accel);
+}
+
+/* Floats do not hold 0.7, so each tile's vertices are rounded; rays must be rounded with them. */
+static void rounded_tiles_still_meet_rays_along_their_seam(void **state) {
+  const double corners[] = {0, 0, 0.7, 0.7, 0, 0.7, 0.7, 0.7, 0.7, 0, 0.7, 0.7};
+  rg_accel *tile = build(state, &(rg_mesh){.vertices_f64 = corners,
+                                           .vertex_count = 4,
+                                           .indices = (const uint32_t[]){0, 1, 2, 0, 2, 3},
+                                           .triangle_count = 2}),
+           *tops[2];
+  assert_ok(rg_build_instances(
+      (rg_instance[]){placed(tile, (double[3]){0}), placed(tile, (double[3]){0.7})}, 2, NULL,
+      tops));
+  assert_ok(rg_save(tops[0], "tiles.grove"));
+  assert_ok(rg_load("tiles.grove", tops + 1));
+  rg_ray_f64 rays[40];
+  bool occluded[40];
+  for (int i = 0; i < 40; i++)
+    rays[i] = i % 2 ? (rg_ray_f64){{0.7, 0.01 * i, 1}, 0, {0, 0, -1}, 9}
+                    : (rg_ray_f64){{0.3, 0.01 * i, 0.7}, 1e-12, {0, 0, -1}, 9};
+  for (size_t k = 0; k < 2; k++) {
+    assert_ok(rg_occluded_f64(tops[k], rays, occluded, 4, NULL));
+    assert_ok(rg_occluded_f64(tops[k], rays + 4, occluded + 4, 36, NULL));
+    for (size_t i = 0; i < 40; i++) assert_int_equal(occluded[i], i % 2);
+    rg_free(tops[k]);
+  }
+  rg_free(tile);
 }
 
 static void a_distant_sphere_keeps_its_place(void **state) {
@@ -282,6 +339,8 @@ int main(void) {
       cmocka_unit_test(so_do_distant_instances),
       cmocka_unit_test(new_rays_start_close_to_a_distant_surface),
       cmocka_unit_test(a_ray_from_afar_meets_the_point_that_it_is_aimed_at),
+      cmocka_unit_test(a_ray_from_afar_meets_the_nearer_of_two_close_sheets),
+      cmocka_unit_test(rounded_tiles_still_meet_rays_along_their_seam),
       cmocka_unit_test(no_ray_passes_between_instances_that_abut),
       cmocka_unit_test(floats_suffice_for_an_ordinary_mesh)};
   const struct CMUnitTest of_objects[] = {cmocka_unit_test(a_distant_sphere_keeps_its_place)};

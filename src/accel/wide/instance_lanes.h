@@ -1,4 +1,4 @@
-/* rgi_line_in_instance and rgi_round_line, to the bit, with a ray and an instance in each lane. */
+/* How item.c moves a ray into an instance, to the bit, with a ray and an instance in each lane. */
 #pragma once
 
 #include "accel/crossing_lanes.h"
@@ -42,4 +42,10 @@ RGI_INLINE void rgi_lanes_into_instances(char *const instances[RGI_WIDTH], rgi_r
     rgi_round_lanes(direction[0][k], direction[1][k], rays->direction + k,
                     remainders->direction + k);
   }
+  vfloat reach[4];
+  v_load_columns(instances, offsetof(rgi_instance, rounding_reach), reach);
+  vmask is_rounded = v_less_equal(rgi_largest_lanes(rays->origin), reach[0]);
+  RGI_UNROLL
+  for (int k = 0; k < 3; k++)
+    remainders->origin[k] = v_select(is_rounded, v_splat(0), remainders->origin[k]);
 }

@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
   uint32_t geometry, primitives, skipped;
-  uint32_t lists; /* a bit for each of accel->lists that follows */
+  uint16_t lists; /* a bit for each of accel->lists that follows */
+  uint16_t is_rounded;
   double origin[3];
   uint32_t method, quality, leaf_size, max_depth, buckets, split_rule, candidates;
   float density;

@@ -101,6 +101,7 @@ static rg_status revive_triangles(rgi_stored *stored, const rg_build_options *op
   rg_accel *accel = stored->accel;
   rgi_census census = {0};
   rg_status status = check_triangles(stored, &census);
+  accel->is_rounded = record->is_rounded;
   if (status == RG_OK) status = take_lists(stored);
   if (status != RG_OK) return status;
   if (!anew && accel->structure->layout_tag && record->layout_tag == accel->structure->layout_tag())

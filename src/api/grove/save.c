@@ -39,7 +39,8 @@ static rgi_grove_structure describe(const rg_accel *accel) {
   if (accel->geometry != RG_GEOMETRY_TRIANGLES) return record;
   record.skipped = (uint32_t)accel->skipped;
   for (int list = 0; list < RGI_TRIANGLE_LISTS; list++)
-    record.lists |= (uint32_t)(accel->lists[list].bytes > 0) << list;
+    record.lists |= (uint16_t)((accel->lists[list].bytes > 0) << list);
+  record.is_rounded = accel->is_rounded;
   record.cluster_bytes = accel->clusters_end - accel->clusters_begin;
   if (!accel->structure->layout_tag || !record.cluster_bytes) return record;
   record.node_bytes = accel->clusters_begin;
