@@ -20,5 +20,11 @@ rg_status rgi_resize(const rg_allocator *allocator, size_t bytes, rgi_block *blo
 rg_status rgi_reserve(const rg_allocator *allocator, size_t bytes, rgi_block *block);
 void rgi_release(const rg_allocator *allocator, rgi_block *block);
 
+/* Rounds a size up to whole huge pages, unless it is small. One of those costs less time than an
+ * eighth as much in small pages. */
+static inline size_t rgi_scratch_bytes(size_t bytes) {
+  return bytes < RGI_HUGE_PAGE / 8 ? bytes : (bytes + RGI_HUGE_PAGE - 1) & -RGI_HUGE_PAGE;
+}
+
 /* For reporting, on the calling thread, an allocation that failed on a worker. */
 rg_status rgi_out_of_memory(void);

@@ -11,14 +11,6 @@ typedef struct {
   const rg_allocator *allocator;
 } rgi_pool;
 
-/* For about `expected_bytes`. A whole huge page costs less than a fraction of it in small ones. */
-RGI_INLINE rgi_pool rgi_empty_pool(size_t expected_bytes, const rg_allocator *allocator) {
-  size_t pages = RGI_MIN(expected_bytes / 4 / RGI_HUGE_PAGE + 1, 4);
-  bool is_small = expected_bytes < RGI_HUGE_PAGE / 4;
-  return (rgi_pool){.block_bytes = is_small ? 4096 + expected_bytes / 2 : pages * RGI_HUGE_PAGE,
-                    .allocator = allocator};
-}
-
 /* Makes room for `bytes`, well below block_bytes, at `next`. False if memory ran out. */
 RGI_INLINE bool rgi_pool_reserve(rgi_pool *pool, size_t bytes) {
   if (pool->next && pool->next + bytes <= (char *)pool->newest.data + pool->newest.bytes)

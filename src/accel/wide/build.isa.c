@@ -222,8 +222,9 @@ static rg_status build_from_references(rg_accel *accel, builder *build) {
   if (status != RG_OK) return status;
   build->pools = shared.data;
   build->jobs = memset(build->pools + threads, 0, most_jobs * sizeof(job));
-  const rgi_pool empty =
-      rgi_empty_pool(16 * (size_t)build->source->count / threads, options->allocator);
+  size_t block_bytes = RGI_MIN(4096 + 8 * (size_t)build->source->count / threads, 8 << 20);
+  const rgi_pool empty = {.block_bytes = rgi_scratch_bytes(block_bytes),
+                          .allocator = options->allocator};
   for (size_t i = 0; i < threads; i++) build->pools[i] = (pools){empty, empty};
 
   rgi_branch root;

@@ -324,7 +324,7 @@ rgi_split rgi_choose_split(rgi_rows rows, const rgi_range *range, rg_quality qua
                            float leaf_size, const rg_build_options *together) {
   float size = rgi_size_of(range->box);
   if (quality == RG_QUALITY_FAST && range->count <= 1024 && size > 0x1p-120f &&
-      range->largest < size * 0.75f)
+      (range->count <= 64 || range->largest < size * 0.75f))
     return split_at_mean(rows, range, 1 / size);
   return split_by_cost(rows, range, quality, leaf_size, together);
 }

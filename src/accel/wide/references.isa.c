@@ -73,7 +73,7 @@ static void list_some(void *context, size_t job, unsigned worker) {
   uint32_t first = (uint32_t)job * list->each, listed = first, skipped = 0;
   uint32_t end = RGI_MIN(first + list->each, source.count);
   /* Narrow vectors make twice as many leaves, so they have more need of the saving. */
-  const float growth = list->quality == RG_QUALITY_FAST ? 2.5f : RGI_WIDTH == 16 ? 1.15f : 1.5f;
+  const float growth = list->quality == RG_QUALITY_FAST ? 2 : RGI_WIDTH == 16 ? 1.15f : 1.5f;
   rgi_summary summary = rgi_empty_summary();
   for (uint32_t at = first; at < end; at += RGI_WIDTH) {
     unsigned count = RGI_MIN(end - at, RGI_WIDTH);
@@ -125,9 +125,9 @@ rg_status rgi_list_references(const rgi_source *source, size_t spare,
   size_t pitch = ((source->count + spare + RGI_WIDTH + 15) / 16 | 1) * 16;
   if (pitch > 4096) pitch = (pitch | 1023) + 1 + 80;
   size_t floats = (RGI_ROWS + (spare > 0)) * pitch;
-  rg_status status = rgi_allocate(options->allocator,
-                                  floats * sizeof(float) + options->threads * sizeof(rgi_range),
-                                  &references->memory);
+  size_t bytes = floats * sizeof(float) + options->threads * sizeof(rgi_range);
+  rg_status status =
+      rgi_allocate(options->allocator, rgi_scratch_bytes(bytes), &references->memory);
   if (status != RG_OK) return status;
   references->rows = (rgi_rows){references->memory.data, pitch};
   /* Jobs are few, because all but the first have to be moved. */
@@ -145,5 +145,8 @@ rg_status rgi_list_references(const rgi_source *source, size_t spare,
   references->all = (rgi_range){.box = rgi_empty_box()};
   for (uint32_t job = 0; job < list.jobs; job++)
     rgi_extend_range(&references->all, list.parts + job);
+  /* The sign of a zero would depend on the number of jobs. */
+  references->all.box.lo += 0;
+  references->all.box.hi += 0;
   return RG_OK;
 }
