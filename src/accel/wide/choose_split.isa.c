@@ -105,7 +105,7 @@ typedef struct {
   float large;
   rgi_box usual;
   uint32_t most_kept, too_many;
-  finds of_parts[RGI_MOST_PARTS];
+  finds *of_parts;
 } hunt;
 
 RGI_INLINE void note(finds *found, uint32_t place, uint32_t stands_for, uint32_t most_kept) {
@@ -153,14 +153,14 @@ static RGI_NOINLINE void add_unusual(sample *taken, rgi_rows rows, const rgi_ran
                                      float large, rgi_box centres,
                                      const rg_build_options *together) {
   float margin = rgi_size_of(centres) / 4;
-  hunt sought;
-  sought.rows = rows;
-  sought.range = range;
-  sought.large = large;
-  sought.usual = (rgi_box){centres.lo - margin, centres.hi + margin};
-  sought.most_kept = RGI_MIN(taken->count, MAX_UNUSUAL);
-  sought.too_many = range->count / 8;
-  finds *all = sought.of_parts;
+  finds all[RGI_MOST_PARTS];
+  hunt sought = {.rows = rows,
+                 .range = range,
+                 .large = large,
+                 .usual = {centres.lo - margin, centres.hi + margin},
+                 .most_kept = RGI_MIN(taken->count, MAX_UNUSUAL),
+                 .too_many = range->count / 8,
+                 .of_parts = all};
   uint32_t parts = together ? rgi_count_parts(range) : 1;
   if (together)
     rg_parallel_for(together->threads, together->tasks, parts, find_in_part, &sought);

@@ -92,9 +92,8 @@ static uint32_t emit(emitter *out, placement at);
 
 static void emit_node(emitter *out, placement at) {
   rgi_wide_node *node = (rgi_wide_node *)(out->tree + at.node_offset);
-  unsigned count = at.branch->shares[0];
-  const rgi_branch *children[RGI_WIDTH] = {0};
-  spread(at.branch, count, children);
+  const rgi_branch *children[RGI_WIDTH];
+  const unsigned count = (unsigned)(spread(at.branch, at.branch->shares[0], children) - children);
   const vuint lanes = lanes_for_any_hit(children, count, out->scale);
   const float *corners[2][RGI_WIDTH];
   for (unsigned i = 0; i < RGI_WIDTH; i++) {
