@@ -44,6 +44,13 @@ static double head_start_of(const rg_accel *accel, rgi_line line) {
   return fabs(t) <= FLT_MAX / 2 ? t : 0;
 }
 
+/* An end of a ray's range that is a float may be the t of a hit, so it takes in all that rounds to
+ * it. */
+static double widened(double end, float outward) {
+  return (float)end == end && fabs(end) < FLT_MAX ? (end + nextafterf((float)end, outward)) / 2
+                                                  : end;
+}
+
 void rgi_localize_rays(const rg_accel *accel, rgi_batch *batch, const rg_ray_f64 *precise,
                        rgi_ray_room room) {
   const double shift[RAY_NUMBERS] = {accel->origin[0], accel->origin[1], accel->origin[2]};
@@ -67,8 +74,8 @@ void rgi_localize_rays(const rg_accel *accel, rgi_batch *batch, const rg_ray_f64
     if (head_start != 0 && rgi_ray_is_valid(ray) && !floats_hold(precise + i)) {
       line.origin = vec_along(line.origin, head_start, line.direction);
       vec_store_floats(ray->origin, line.origin);
-      ray->tmin = (float)RGI_MAX(precise[i].tmin - head_start, 0);
-      ray->tmax = (float)(RGI_MIN(precise[i].tmax, FLT_MAX) - head_start);
+      ray->tmin = (float)fmax(widened(precise[i].tmin, -INFINITY) - head_start, 0);
+      ray->tmax = (float)(fmin(widened(precise[i].tmax, INFINITY), FLT_MAX) - head_start);
       batch->head_starts = room.head_starts;
     } else {
       head_start = 0;

@@ -192,6 +192,9 @@ static void a_ray_from_afar_meets_the_point_that_it_is_aimed_at(void **state) {
     }
   }
   assert_ok(rg_intersect_f64(accel, rays, hits, AIMED, NULL));
+  /* A range that is only the t of the hit still holds it. */
+  for (size_t i = 0; i < AIMED; i++) rays[i].tmin = rays[i].tmax = hits[i].t;
+  assert_ok(rg_intersect_f64(accel, rays, hits, AIMED, NULL));
   for (size_t i = 0; i < AIMED; i++) {
     assert_int_not_equal(hits[i].primitive, RG_MISS);
     const float *a = mesh_corner(&ground, hits[i].primitive, 0),
