@@ -159,7 +159,7 @@ static int count_inside_ball(void **state, test_mesh mesh) {
 static void careless_exports_still_have_an_inside(void **state) {
   test_random random = {2};
   test_mesh two_sided = {0}, sheet = {0}, uneven = {0};
-  mesh_add_sphere(&two_sided, 4, 0, NULL);
+  mesh_add_sphere(&two_sided, 12, 0, NULL);
   mesh_add_mesh(&uneven, &two_sided, NULL);
   mesh_add_mesh(&sheet, &two_sided, NULL);
   add_reverses(&two_sided);
