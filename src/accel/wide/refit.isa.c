@@ -58,8 +58,11 @@ RGI_INLINE void list_triangles(passage *stage) {
   const rgi_cluster *cluster = stage->cluster;
   unsigned count = cluster->triangle_count;
   vuint lanes = vu_select(m_first(count), vu_lanes(), vu_splat(count - 1));
-  vu_store(stage->triangles, vu_permute(vu_load(rgi_cluster_primitives(cluster)), lanes));
-  stage->slots = vu_permute(vu_load_u16(rgi_cluster_slots(cluster)), lanes);
+  /* Nothing past the cluster is read, since another thread may be writing there. */
+  vfloat triangles = v_load_first((const float *)rgi_cluster_primitives(cluster), count);
+  vfloat slots = v_load_first((const float *)rgi_cluster_slots(cluster), (count + 1) / 2);
+  v_store(stage->triangles, v_permute(triangles, lanes));
+  stage->slots = (vuint)v_permute(slots, lanes >> 1) >> (lanes & 1) * 16 & 0xffff;
   vu_store(stage->pairs, stage->slots | vu_permute(stage->slots, vu_lanes() ^ 4) << 16);
 }
 
