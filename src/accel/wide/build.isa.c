@@ -8,7 +8,7 @@
 
 /* From this depth on ranges are simply halved, which ends within RGI_WIDE_MAX_DEPTH. */
 enum { DEEPEST_CHOICE = RGI_WIDE_MAX_DEPTH - 30 };
-enum { LEAST_A_SCENE = 512, LEAST_A_THREAD = 2048, LEAST_A_JOB = 128, JOBS_A_THREAD = 64 };
+enum { LEAST_A_SCENE = 512, LEAST_A_THREAD = 4096, LEAST_A_JOB = 128, JOBS_A_THREAD = 64 };
 
 /* A subtree that any thread may grow. */
 typedef struct {
