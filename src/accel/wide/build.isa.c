@@ -43,7 +43,7 @@ typedef struct {
  * the time to consider them. */
 static float worthwhile_ratio(const builder *build, const rgi_range *range) {
   if (build->options->quality == RG_QUALITY_FAST || range->count < 2) return 0;
-  if (rgi_scaled_area(range->box, build->scale) > 400 * range->usual_area) return 1.3f;
+  if (rgi_scaled_area(range->box, build->scale) > 25 * RGI_WIDTH * range->usual_area) return 1.3f;
   return range->largest * 4 < rgi_size_of(range->box) ? 0.5f : 0;
 }
 

@@ -73,7 +73,7 @@ static void list_some(void *context, size_t job, unsigned worker) {
   uint32_t first = (uint32_t)job * list->each, listed = first, skipped = 0;
   uint32_t end = RGI_MIN(first + list->each, source.count);
   /* Narrow vectors make twice as many leaves, so they have more need of the saving. */
-  const float growth = list->quality == RG_QUALITY_FAST ? 2 : RGI_WIDTH == 16 ? 1.15f : 1.5f;
+  const float growth = list->quality == RG_QUALITY_FAST ? 2 : RGI_WIDTH == 16 ? 1.15f : 1.3f;
   rgi_summary summary = rgi_empty_summary();
   for (uint32_t at = first; at < end; at += RGI_WIDTH) {
     unsigned count = RGI_MIN(end - at, RGI_WIDTH);

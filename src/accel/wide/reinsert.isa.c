@@ -42,7 +42,7 @@ static void find_place(search *best, rgi_branch *moved) {
   for (const rgi_branch *above = moved->parent; above->parent; above = above->parent) depth++;
   best->moved = moved;
   best->moved_area = area_of(best, moved->box);
-  best->best_gain = gain / 16;
+  best->best_gain = gain / 64;
   best->best_place = NULL;
   rgi_box left_behind = rgi_empty_box();
   for (rgi_branch *path = moved; path->parent; path = path->parent, depth--) {
