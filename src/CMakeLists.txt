@@ -15,9 +15,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(flags_avx512 ${flags_avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   list(APPEND isas neon)
-  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 14)
     # On vectors that span two registers, GCC 12 crashes in the first two of these passes, and
-    # with the third it makes code that crashes.
+    # with the third it makes code that crashes. GCC 14 and 15 do neither.
     set(flags_neon -fno-tree-pre -fno-tree-fre -fno-tree-dse)
     # The portable kernels, which only tests choose here, also need less optimisation to be right.
     list(APPEND flags_portable ${flags_neon} -O1)
