@@ -38,7 +38,9 @@ void rg_parallel_for(unsigned threads, const rg_task_system *tasks, size_t count
   unsigned workers = count > 1 ? (unsigned)RGI_MIN(rg_thread_count(threads), count) : 1;
   parallel_loop loop = {.body = body, .context = context, .count = count};
   if (workers == 1) {
-    take_items(&loop, 0);
+    rgi_float_mode callers = rgi_enter_standard_mode();
+    for (size_t item = 0; item < count; item++) body(context, item, 0);
+    rgi_restore_mode(callers);
   } else if (tasks) {
     tasks->run(tasks->user, take_items, &loop, workers);
   } else {
