@@ -276,8 +276,7 @@ RGI_INLINE void fly(rgi_flight flight) {
   const rgi_batch *batch = flight.batch;
   flight.only_counts = batch->query == RGI_FIND_ALL && !batch->max_hits && !batch->rules &&
                        !flight.accel->repeats_primitives;
-  flight.has_remainders =
-      flight.has_items || (flight.mode == RGI_GENERAL && rgi_needs_remainders(flight.accel, batch));
+
   unsigned used = (unsigned)RGI_MIN(batch->count, RGI_SLOTS);
   /* Prefetches and whole vectors read past the queues' ends. */
   for (rgi_queue *queue = flight.memory->queues; queue < flight.memory->queues + RGI_QUEUES;
@@ -315,7 +314,7 @@ RGI_INLINE void fly(rgi_flight flight) {
   for (unsigned i = 0; i < used; i++) rgi_close_probe(&flight.memory->slots[i].probe);
 }
 
-#define DEFINE_FLIGHT(name, query_mode, items)                                                     \
+#define DEFINE_FLIGHT(name, query_mode, items, remainders)                                         \
   static RGI_NOINLINE void name(const rg_accel *accel, rgi_batch *batch,                           \
                                 const rgi_ray_runs *rays) {                                        \
     rgi_flight_memory memory;                                                                      \
@@ -327,19 +326,23 @@ RGI_INLINE void fly(rgi_flight flight) {
                      .last_run = rays->runs + rays->count - 1,                                     \
                      .next_ray = rays->runs->first,                                                \
                      .mode = (query_mode),                                                         \
-                     .has_items = (items)});                                                       \
+                     .has_items = (items),                                                         \
+                     .has_remainders = (remainders)});                                             \
   }
-DEFINE_FLIGHT(fly_closest, RGI_CLOSEST, false)
-DEFINE_FLIGHT(fly_any, RGI_ANY, false)
-DEFINE_FLIGHT(fly_general, RGI_GENERAL, false)
-DEFINE_FLIGHT(fly_closest_items, RGI_CLOSEST, true)
-DEFINE_FLIGHT(fly_any_items, RGI_ANY, true)
-DEFINE_FLIGHT(fly_general_items, RGI_GENERAL, true)
+DEFINE_FLIGHT(fly_closest, RGI_CLOSEST, false, false)
+DEFINE_FLIGHT(fly_any, RGI_ANY, false, false)
+DEFINE_FLIGHT(fly_general, RGI_GENERAL, false, false)
+DEFINE_FLIGHT(fly_with_remainders, RGI_GENERAL, false, true)
+DEFINE_FLIGHT(fly_closest_items, RGI_CLOSEST, true, true)
+DEFINE_FLIGHT(fly_any_items, RGI_ANY, true, true)
+DEFINE_FLIGHT(fly_general_items, RGI_GENERAL, true, true)
 
 void rgi_trace_in_rounds(const rg_accel *accel, rgi_batch *batch, const rgi_ray_runs *rays) {
   static void (*const flights[2][3])(const rg_accel *, rgi_batch *, const rgi_ray_runs *) = {
       {fly_closest, fly_any, fly_general}, {fly_closest_items, fly_any_items, fly_general_items}};
   bool has_items = accel->geometry != RG_GEOMETRY_TRIANGLES;
-  flights[has_items][has_items ? rgi_mode_of_query(batch) : rgi_mode_of(accel, batch)](accel, batch,
-                                                                                       rays);
+  if (!has_items && rgi_needs_remainders(accel, batch))
+    fly_with_remainders(accel, batch, rays);
+  else
+    flights[has_items][rgi_mode_of_query(batch)](accel, batch, rays);
 }
