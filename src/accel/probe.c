@@ -27,25 +27,6 @@ static bool passes_rules(const rgi_probe *probe, const rg_accel *accel, const rg
   return rules->filter(rules->filter_user, probe->batch->first_index + probe->ray, &callers);
 }
 
-/* Crossings arrive nearly in order, so few entries move. */
-RGI_INLINE void insert_in_order(rgi_probe *probe, rg_hit hit) {
-  const size_t room = probe->batch->max_hits, listed = probe->crossings++;
-  if (!room) return;
-  rg_hit *list = probe->batch->hits + probe->ray * room, *place = list + listed;
-  if (listed >= room) {
-    place = list + room - 1;
-    if (!rgi_hit_precedes(&hit, place)) return;
-  }
-  for (; place > list && hit.t <= place[-1].t && rgi_hit_precedes(&hit, place - 1); place--)
-    *place = place[-1];
-  *place = hit;
-}
-
-/* Insertion cannot tell a repeat of a crossing that it has dropped, and is slow on long lists. */
-static bool must_gather(const rgi_probe *probe) {
-  return probe->top->repeats_primitives || probe->batch->max_hits > 256;
-}
-
 static void gather(rgi_probe *probe, const rg_hit *hit) {
   size_t bytes = RGI_MAX((size_t)probe->crossings + 1, 32) * sizeof *hit;
   if (rgi_reserve(probe->top->options.allocator, bytes, &probe->gathered) == RG_OK)
@@ -62,10 +43,10 @@ void rgi_record_by_rules(rgi_probe *probe, const rg_accel *accel, rgi_crossing c
   if (probe->batch->rules && !passes_rules(probe, accel, &hit, crossing.front)) return;
   if (!lists)
     probe->hit = hit;
-  else if (must_gather(probe))
+  else if (rgi_must_gather(probe->top, probe->batch))
     gather(probe, &hit);
   else
-    insert_in_order(probe, hit);
+    rgi_insert_in_order(probe, hit);
 }
 
 static int compare_hits(const void *a, const void *b) {
@@ -81,13 +62,13 @@ static void list_gathered(rgi_probe *probe) {
     /* A sphere may be entered and left at one rounded t, but only triangles repeat. */
     bool repeat = i > 0 && probe->top->repeats_primitives &&
                   !rgi_hit_precedes(gathered + i - 1, gathered + i);
-    if (!repeat) insert_in_order(probe, gathered[i]);
+    if (!repeat) rgi_insert_in_order(probe, gathered[i]);
   }
 }
 
 void rgi_finish_list(rgi_probe *probe) {
   const rgi_batch *batch = probe->batch;
-  if (probe->crossings && must_gather(probe)) list_gathered(probe);
+  if (probe->crossings && rgi_must_gather(probe->top, probe->batch)) list_gathered(probe);
   batch->counts[probe->ray] = probe->crossings;
   if (probe->crossings >= batch->max_hits) return;
   rg_hit *list = batch->hits + (size_t)probe->ray * batch->max_hits;

@@ -125,6 +125,25 @@ RGI_INLINE bool rgi_hit_precedes(const rg_hit *a, const rg_hit *b) {
   return (a->t < b->t) | ((a->t == b->t) & (a_name < b_name));
 }
 
+/* Crossings arrive nearly in order, so few entries move. */
+RGI_INLINE void rgi_insert_in_order(rgi_probe *probe, rg_hit hit) {
+  const size_t room = probe->batch->max_hits, listed = probe->crossings++;
+  if (!room) return;
+  rg_hit *list = probe->batch->hits + probe->ray * room, *place = list + listed;
+  if (listed >= room) {
+    place = list + room - 1;
+    if (!rgi_hit_precedes(&hit, place)) return;
+  }
+  for (; place > list && hit.t <= place[-1].t && rgi_hit_precedes(&hit, place - 1); place--)
+    *place = place[-1];
+  *place = hit;
+}
+
+/* Insertion cannot tell a repeat of a crossing that it has dropped, and is slow on long lists. */
+RGI_INLINE bool rgi_must_gather(const rg_accel *top, const rgi_batch *batch) {
+  return top->repeats_primitives || batch->max_hits > 256;
+}
+
 /* Whether the ray sees something that has this mask. */
 bool rgi_probe_sees(const rgi_probe *probe, uint32_t mask);
 void rgi_record_by_rules(rgi_probe *probe, const rg_accel *accel, rgi_crossing crossing,

@@ -45,6 +45,7 @@ typedef struct {
   rgi_batch *batch;
   const rgi_ray_run *run, *last_run;
   size_t next_ray;  /* in `run` */
+  bool only_lists;  /* every crossing goes straight into its ray's list */
   bool only_counts; /* every crossing just adds one, so order does not matter */
   rgi_mode mode;
   bool has_items, has_remainders;

@@ -198,6 +198,11 @@ RGI_INLINE void test_candidates(rgi_flight *flight, unsigned count) {
       slot->probe.crossings++;
       continue;
     }
+    if (flight->mode == RGI_GENERAL && flight->only_lists) {
+      rgi_insert_in_order(&slot->probe, (rg_hit){found.t[lane], found.u[lane], found.v[lane],
+                                                 primitives[lane], slot->probe.instance});
+      continue;
+    }
     rgi_crossing crossing = {found.t[lane], found.u[lane], found.v[lane],
                              true,          true,          found.front >> lane & 1};
     rgi_record_in_range(&slot->probe, rgi_holder_of(flight, slot), crossing, primitives[lane],
@@ -274,8 +279,9 @@ RGI_INLINE unsigned ready(const rgi_flight *flight, unsigned kind) {
 
 RGI_INLINE void fly(rgi_flight flight) {
   const rgi_batch *batch = flight.batch;
-  flight.only_counts = batch->query == RGI_FIND_ALL && !batch->max_hits && !batch->rules &&
-                       !flight.accel->repeats_primitives;
+  flight.only_lists =
+      batch->query == RGI_FIND_ALL && !batch->rules && !rgi_must_gather(flight.accel, batch);
+  flight.only_counts = flight.only_lists && !batch->max_hits;
 
   unsigned used = (unsigned)RGI_MIN(batch->count, RGI_SLOTS);
   /* Prefetches and whole vectors read past the queues' ends. */
