@@ -14,6 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ALL_ISAS = "src/kernels/table.isa.c"
+# Clang finds Arm's C library by itself only where a cross GCC is installed.
+ARM_FLAGS = ["--target=aarch64-linux-gnu", "--sysroot=/usr/aarch64-linux-gnu"]
 # For files that this build does not compile.
 OTHER_FLAGS = ["-std=gnu17", "-Wall", "-Wextra", "-D_GNU_SOURCE", "-Iinclude", "-Isrc"]
 
@@ -29,7 +31,7 @@ def compiled_flags(build: Path) -> dict[str, list[list[str]]]:
 def flags_to_check(path: str, compiled: list[list[str]]) -> list[list[str]]:
     if path == ALL_ISAS:
         neon = [word.replace("portable", "neon") for word in compiled[0]]
-        return [*compiled, [*neon, "--target=aarch64-linux-gnu"]]
+        return [*compiled, [*neon, *ARM_FLAGS]]
     if compiled:
         return compiled[-1:]
     if path.startswith("bench/"):

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Fails with the library's message. */
 #define assert_ok(call) check_status(call, RG_OK, "", __FILE__, __LINE__)

@@ -213,9 +213,12 @@ static rg_status finish_tree(rg_accel *accel, const builder *build, rgi_branch *
 static rg_status build_from_references(rg_accel *accel, builder *build) {
   const rg_build_options *options = build->options;
   /* No two jobs end in the same references, and each keeps at least least_job of them. */
-  size_t threads = options->threads, most_jobs = threads > 1 ? threads * JOBS_A_THREAD : 1;
-  build->least_job = (uint32_t)RGI_MAX(build->references.all.count / most_jobs + 1, LEAST_A_JOB);
-  if (threads == 1) build->least_job = UINT32_MAX;
+  size_t threads = options->threads, most_jobs = 1;
+  build->least_job = UINT32_MAX;
+  if (threads != 1) {
+    most_jobs = threads * JOBS_A_THREAD;
+    build->least_job = (uint32_t)RGI_MAX(build->references.all.count / most_jobs + 1, LEAST_A_JOB);
+  }
   rgi_block shared;
   rg_status status =
       rgi_allocate(options->allocator, threads * sizeof(pools) + most_jobs * sizeof(job), &shared);
