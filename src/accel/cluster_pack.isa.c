@@ -55,7 +55,7 @@ size_t rgi_pack_cluster(const rgi_source *source, const uint32_t *triangles, uns
   /* Each store overwrites the spare lanes of the one before. */
   vuint new_lanes[3], slot_of[3], slots = vu_splat(0);
   RGI_UNROLL
-  for (int i = 0; i < 3; i++) new_lanes[i] = vu_compress(is_new[i], vu_lanes());
+  for (int i = 0; i < 3; i++) new_lanes[i] = vu_lanes_of(is_new[i]);
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {
     float *row = (float *)rgi_cluster_row(cluster, axis);

@@ -8,6 +8,7 @@
 #include <raygrove.h>
 
 #include <math.h>
+#include <stddef.h>
 
 /* A ray with its axes rotated so that it runs mostly along the third. */
 typedef struct {
@@ -26,7 +27,10 @@ RGI_INLINE void rgi_set_frame(rgi_frame *frame, const rg_ray *ray) {
   quad shear = direction / direction[2];
   origin[3] = shear[0];
   direction[3] = shear[1];
-  memcpy(frame, (const quad[]){origin, direction, (quad)axis}, sizeof *frame);
+  /* One copy of all three would read across two fresh stores, and stall. */
+  memcpy((char *)frame + offsetof(rgi_frame, origin), &origin, sizeof origin);
+  memcpy((char *)frame + offsetof(rgi_frame, direction), &direction, sizeof direction);
+  memcpy(frame->axis, &axis, sizeof frame->axis);
 }
 
 /* Defines the test for `real`, a double or a vector of them.

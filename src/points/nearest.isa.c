@@ -55,7 +55,7 @@ RGI_INLINE void step_through_node(const rg_accel *accel, slot *point, uint32_t l
   const rgi_wide_node *node = rgi_wide_node_at(accel, link);
   vfloat distances = rgi_child_distances(node, &search->view, false);
   vmask near = v_less_equal(distances, v_splat(rgi_child_limit(&search->view, search->bound)));
-  vuint picks = vu_compress(near, vu_lanes());
+  vuint picks = vu_lanes_of(near);
   uint32_t height = point->height;
   v_store(point->distances + height, v_permute(distances, picks));
   vu_store(point->links + height, vu_permute(node->links, picks));
@@ -76,7 +76,7 @@ RGI_INLINE unsigned pop(const rg_accel *accel, slot *point) {
   unsigned lane = rgi_nearest_lane(distances, near);
   uint32_t any = -(uint32_t)(m_bits(near) != 0), link = point->links[base + lane] & any;
   vmask kept = m_and(near, m_not(m_from_bits(1U << lane)));
-  vuint picks = vu_compress(kept, vu_lanes());
+  vuint picks = vu_lanes_of(kept);
   v_store(point->distances + base, v_permute(distances, picks));
   vu_store(point->links + base, vu_permute(vu_load(point->links + base), picks));
   point->height = base + m_count(kept);

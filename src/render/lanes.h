@@ -56,7 +56,7 @@ RGI_INLINE void interleave(vfloat a, vfloat b, vfloat both[2]) {
       __builtin_shufflevector(a, b, 8, 9, 10, 11, 24, 25, 26, 27, 12, 13, 14, 15, 28, 29, 30, 31);
 }
 #elif LANES == 8
-#include "simd/compress_table.h"
+#include "simd/lane_table.h"
 #include <immintrin.h>
 #define IN_EACH_GROUP(...) ((vuint){__VA_ARGS__, __VA_ARGS__})
 RGI_INLINE vfloat vsqrt(vfloat a) { return _mm256_sqrt_ps(a); }
@@ -72,8 +72,9 @@ RGI_INLINE vuint look_up_bytes(vuint table, vuint index) {
   return (vuint)_mm256_shuffle_epi8((__m256i)table, (__m256i)index);
 }
 RGI_INLINE vfloat pack(unsigned keep, vfloat a) {
-  vuint order = (rgi_compress_table[keep] + (vuint){0}) >> 4 * (vuint){0, 2, 4, 6, 1, 3, 5, 7};
-  return _mm256_permutevar8x32_ps(a, (__m256i)order);
+  __m128i order =
+      _mm_shuffle_epi8(_mm_loadu_si64(rgi_lane_table + keep), _mm_set1_epi64x(0x0705030106040200));
+  return _mm256_permutevar8x32_ps(a, _mm256_cvtepu8_epi32(order));
 }
 RGI_INLINE void interleave(vfloat a, vfloat b, vfloat both[2]) {
   both[0] = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11);

@@ -2,7 +2,7 @@
 #pragma once
 
 #define RGI_WIDTH 8
-#include "simd/compress_table.h"
+#include "simd/lane_table.h"
 #include "simd/types.h"
 
 #include <immintrin.h>
@@ -44,8 +44,15 @@ RGI_INLINE vfloat v_nmadd(vfloat a, vfloat b, vfloat c) { return _mm256_fnmadd_p
 RGI_INLINE vfloat v_permute(vfloat a, vuint index) {
   return _mm256_permutevar8x32_ps(a, (__m256i)index);
 }
+RGI_INLINE vmask v_less_equal_at(vfloat a, vfloat b, vuint index) {
+  return (vmask)v_permute((vfloat)v_less_equal(a, b), index);
+}
+RGI_INLINE vuint vu_part_lanes(vmask mask) {
+  return (vuint)_mm256_cvtepu8_epi32(_mm_loadu_si64(rgi_lane_table + m_bits(mask)));
+}
+RGI_INLINE vuint vu_lanes_of(vmask mask) { return vu_part_lanes(mask); }
 RGI_INLINE vuint vu_compress(vmask mask, vuint a) {
-  return (vuint)v_permute((vfloat)a, vu_splat(rgi_compress_table[m_bits(mask)]) >> 4 * vu_lanes());
+  return (vuint)v_permute((vfloat)a, vu_lanes_of(mask));
 }
 
 RGI_INLINE vfloat v_load_first(const float *from, unsigned count) {

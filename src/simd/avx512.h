@@ -40,10 +40,19 @@ RGI_INLINE vfloat v_nmadd(vfloat a, vfloat b, vfloat c) { return _mm512_fnmadd_p
 RGI_INLINE vfloat v_permute(vfloat a, vuint index) {
   return _mm512_permutexvar_ps((__m512i)index, a);
 }
+RGI_INLINE vmask v_less_equal_at(vfloat a, vfloat b, vuint index) {
+  return v_less_equal(v_permute(a, index), v_permute(b, index));
+}
 
 /* Merging, since on AMD processors the zeroing form waits for the register's old value. */
 RGI_INLINE vuint vu_compress(vmask mask, vuint a) {
   return (vuint)_mm512_mask_compress_epi32((__m512i)a, mask, (__m512i)a);
+}
+RGI_INLINE vuint vu_lanes_of(vmask mask) { return vu_compress(mask, vu_lanes()); }
+RGI_INLINE vuint vu_part_lanes(vmask mask) {
+  unsigned count = (unsigned)__builtin_popcount(mask);
+  return (vuint)v_select(m_first(count), (vfloat)vu_lanes_of(mask),
+                         v_permute((vfloat)vu_lanes_of(m_not(mask)), vu_lanes() - count));
 }
 
 RGI_INLINE vfloat v_load_first(const float *from, unsigned count) {

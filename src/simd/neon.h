@@ -2,7 +2,7 @@
 #pragma once
 
 #define RGI_WIDTH 8
-#include "simd/compress_table.h"
+#include "simd/lane_table.h"
 #include "simd/types.h"
 
 #include <arm_neon.h>
@@ -77,8 +77,19 @@ RGI_INLINE vfloat v_permute(vfloat a, vuint index) {
                                vqtbl2q_u8(table.bytes, at.bytes.val[1])}}}
       .floats;
 }
+RGI_INLINE vmask v_less_equal_at(vfloat a, vfloat b, vuint index) {
+  return (vmask)v_permute((vfloat)v_less_equal(a, b), index);
+}
+RGI_INLINE vuint vu_part_lanes(vmask mask) {
+  uint16x8_t lanes = vmovl_u8(vcreate_u8(rgi_lane_table[m_bits(mask)]));
+  uint32_t wide[RGI_WIDTH];
+  vst1q_u32(wide, vmovl_u16(vget_low_u16(lanes)));
+  vst1q_u32(wide + 4, vmovl_high_u16(lanes));
+  return vu_load(wide);
+}
+RGI_INLINE vuint vu_lanes_of(vmask mask) { return vu_part_lanes(mask); }
 RGI_INLINE vuint vu_compress(vmask mask, vuint a) {
-  return (vuint)v_permute((vfloat)a, vu_splat(rgi_compress_table[m_bits(mask)]) >> 4 * vu_lanes());
+  return (vuint)v_permute((vfloat)a, vu_lanes_of(mask));
 }
 
 RGI_INLINE vfloat v_load_first(const float *from, unsigned count) {

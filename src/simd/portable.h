@@ -93,6 +93,11 @@ RGI_INLINE vfloat v_permute(vfloat a, vuint index) {
   return result;
 }
 
+/* Lane i compares lane index[i] of each. */
+RGI_INLINE vmask v_less_equal_at(vfloat a, vfloat b, vuint index) {
+  return (vmask)v_permute((vfloat)v_less_equal(a, b), index);
+}
+
 /* Moves the mask's lanes to the front, in order. The other lanes are unspecified. */
 RGI_INLINE vuint vu_compress(vmask mask, vuint a) {
   uint32_t kept[RGI_WIDTH] = {0};
@@ -102,6 +107,17 @@ RGI_INLINE vuint vu_compress(vmask mask, vuint a) {
     count += mask[lane] & 1;
   }
   return vu_load(kept);
+}
+
+/* The numbers of the mask's lanes, in order. The other lanes are unspecified. */
+RGI_INLINE vuint vu_lanes_of(vmask mask) { return vu_compress(mask, vu_lanes()); }
+
+/* The numbers of the mask's lanes, and then those of the others, each in order. */
+RGI_INLINE vuint vu_part_lanes(vmask mask) {
+  uint32_t lanes[2 * RGI_WIDTH];
+  vu_store(lanes, vu_lanes_of(mask));
+  vu_store(lanes + __builtin_popcount(m_bits(mask)), vu_lanes_of(m_not(mask)));
+  return vu_load(lanes);
 }
 
 /* These touch only the first `count` <= RGI_WIDTH floats; the load gives 0 in other lanes. */

@@ -43,6 +43,8 @@ static void check_comparisons(vfloat a, vfloat b, unsigned bits) {
   vuint x = (vuint)a, y = (vuint)b;
   assert_mask(v_less(a, b), a[i] < b[i]);
   assert_mask(v_less_equal(a, b), a[i] <= b[i]);
+  assert_mask(v_less_equal_at(a, b, x >> 3),
+              a[(x[i] >> 3) % RGI_WIDTH] <= b[(x[i] >> 3) % RGI_WIDTH]);
   assert_mask(v_equal(a, b), a[i] == b[i]);
   assert_mask(vu_equal(x, y), x[i] == y[i]);
   assert_mask(vu_less(x, y), x[i] < y[i]);
@@ -67,6 +69,11 @@ static void check_shuffles(vfloat a, vuint index, unsigned bits) {
   vfloat packed = v_compress(m_from_bits(bits), a);
   unsigned place = 0;
   EACH_LANE if (bits >> i & 1) assert_bits(packed[place++], a[i]);
+  vuint named = vu_lanes_of(m_from_bits(bits)), parted = vu_part_lanes(m_from_bits(bits));
+  for (unsigned i = 0; i < place; i++) assert_int_equal(named[i], parted[i]);
+  place = 0;
+  EACH_LANE if (bits >> i & 1) assert_int_equal(parted[place++], i);
+  EACH_LANE if (!(bits >> i & 1)) assert_int_equal(parted[place++], i);
 
   float stored[RGI_WIDTH];
   v_store(stored, a);

@@ -127,10 +127,14 @@ static void copy_cluster(float *to, const rgi_branch *leaf) {
   for (int i = 0; i < 3; i++) __builtin_prefetch(leaf + BYTES_AHEAD / sizeof *leaf + i);
   RGI_UNROLL
   for (unsigned part = 0; part < 5; part++) {
-    unsigned at = RGI_MIN(part * RGI_WIDTH, floats);
+    /* Masked stores of eight lanes are slow on AMD processors, and every cluster has eight. */
+    unsigned at = RGI_MIN(part * RGI_WIDTH, RGI_WIDTH == 8 ? floats - 8 : floats);
     __builtin_prefetch(from + at + BYTES_AHEAD / sizeof *from);
     __builtin_prefetch(to + at + BYTES_AHEAD / sizeof *to, 1);
-    v_store_first(to + at, v_load(from + at), RGI_MIN(floats - at, RGI_WIDTH));
+    if (RGI_WIDTH == 8)
+      v_store(to + at, v_load(from + at));
+    else
+      v_store_first(to + at, v_load(from + at), RGI_MIN(floats - at, RGI_WIDTH));
   }
 }
 

@@ -4,7 +4,8 @@
 #include "accel/wide/node_test.h"
 #include "accel/wide/wide.h"
 
-enum { RGI_SLOTS = 128, RGI_SLOT_STACK = 64, RGI_QUEUE_ROOM = RGI_SLOTS + 32 };
+/* Processors with narrower vectors have smaller caches. */
+enum { RGI_SLOTS = 8 * RGI_WIDTH, RGI_SLOT_STACK = 64, RGI_QUEUE_ROOM = RGI_SLOTS + 32 };
 
 /* The queues are the kinds of link, where RGI_LINK_NONE ends a ray, and one for clusters whose
  * candidates await the exact test. */

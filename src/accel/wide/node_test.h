@@ -44,7 +44,7 @@ RGI_INLINE void rgi_store_some(void *to, vuint values, unsigned count) {
 RGI_INLINE unsigned rgi_push_children(const rgi_wide_node *node, unsigned order_shift, vfloat entry,
                                       vfloat exit, uint32_t *links, float *distances) {
   vuint order = node->order >> vu_splat(order_shift);
-  vmask met = v_less_equal(v_permute(entry, order), v_permute(exit, order));
+  vmask met = v_less_equal_at(entry, exit, order);
   vuint picks = vu_compress(met, order);
   rgi_store_some(links, vu_permute(node->links, picks), m_count(met));
   rgi_store_some(distances, vu_permute((vuint)entry, picks), m_count(met));
@@ -70,7 +70,7 @@ RGI_INLINE uint32_t rgi_drop_behind(uint32_t *links, float *distances, uint32_t 
       vfloat entries = v_load(distances + at);
       vmask needed = m_and(v_less_equal(entries, v_splat(farthest)),
                            m_first(RGI_MIN(height - RGI_MIN(at, height), RGI_WIDTH)));
-      vuint picks = vu_compress(needed, vu_lanes());
+      vuint picks = vu_lanes_of(needed);
       vu_store(links + kept, vu_permute(vu_load(links + at), picks));
       v_store(distances + kept, v_permute(entries, picks));
       kept += m_count(needed);

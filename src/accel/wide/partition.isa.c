@@ -31,9 +31,7 @@ RGI_INLINE void place(partition *to, const vfloat values[RGI_ROWS], unsigned cou
   vmask left = m_and(goes_left(values, to->split), m_first(count));
   vmask right = m_and(m_not(left), m_first(count));
   unsigned left_count = m_count(left), right_count = count - left_count;
-  vuint right_lanes = vu_lanes() - (is_last ? left_count : RGI_WIDTH - right_count);
-  vuint picks = vu_select(m_first(left_count), vu_compress(left, vu_lanes()),
-                          vu_permute(vu_compress(right, vu_lanes()), right_lanes));
+  vuint picks = vu_part_lanes(is_last ? left : m_not(right));
   RGI_UNROLL
   for (int row = 0; row < RGI_ROWS; row++) {
     float *start = rgi_row(to->rows, row);

@@ -97,7 +97,7 @@ static void list_some(void *context, size_t job, unsigned worker) {
     if (!source.boxes && list->quality == RG_QUALITY_FAST && 3 * RGI_LONGEST_RUN <= RGI_WIDTH)
       kept = join_runs(values, kept, 2, growth);
     rgi_summarize(&summary, kept, values);
-    vuint picks = vu_compress(kept, vu_lanes());
+    vuint picks = vu_lanes_of(kept);
     RGI_UNROLL
     for (int row = 0; row < RGI_ROWS; row++) {
       v_store(rgi_row(rows, row) + listed, v_permute(values[row], picks));

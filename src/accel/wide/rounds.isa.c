@@ -11,7 +11,7 @@
 
 /* How many steps ahead, and how much, to prefetch. */
 enum {
-  AHEAD = 12,
+  AHEAD = 3 * RGI_WIDTH / 4,
   NODE_LINES = sizeof(rgi_wide_node) / RGI_CACHE_LINE,
   CLUSTER_LINES = RGI_WIDTH == 16 ? 5 : 3
 };
