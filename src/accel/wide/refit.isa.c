@@ -156,6 +156,22 @@ RGI_INLINE float report_box(float *planes, const vfloat lo[3], const vfloat hi[3
   return most[3];
 }
 
+/* Masked stores of eight lanes are slow on AMD processors, so there whole vectors overlap, and
+ * the last one ends where the rows do. */
+RGI_INLINE void store_rows(float *to, const vfloat rows[3], size_t count) {
+  if (RGI_WIDTH == 8 && count >= RGI_HALF) {
+    vuint lanes = vu_lanes() + (uint32_t)count;
+    v_store(to, rows[0]);
+    v_store(to + count, rows[1]);
+    v_store(to + 3 * count - RGI_WIDTH,
+            v_select(m_first(RGI_WIDTH - count), v_permute(rows[1], lanes + (uint32_t)count),
+                     v_permute(rows[2], lanes)));
+    return;
+  }
+  RGI_UNROLL
+  for (size_t axis = 0; axis < 3; axis++) v_store_first(to + axis * count, rows[axis], count);
+}
+
 /* A cluster that cannot follow keeps its vertices, so the tree stays safe to query. */
 RGI_INLINE void move_cluster(refit *work, const rgi_source *source, const passage *stage,
                              float *planes) {
@@ -170,11 +186,9 @@ RGI_INLINE void move_cluster(refit *work, const rgi_source *source, const passag
                             v_load_first(row, cluster->vertex_count), v_splat(row[0]));
     }
   }
-  const rgi_cluster header = *cluster;
-  float *row = (float *)rgi_cluster_row(cluster, 0);
+  store_rows((float *)rgi_cluster_row(cluster, 0), rows, cluster->vertex_count);
   RGI_UNROLL
   for (size_t axis = 0; axis < 3; axis++) {
-    v_store_first(row + axis * header.vertex_count, rows[axis], header.vertex_count);
     RGI_UNROLL
     for (int i = 0; i < 3; i++) corners[i][axis] = v_permute(rows[axis], stage->slots >> 4 * i);
   }

@@ -6,7 +6,7 @@
 #include "accel/wide/node.h"
 
 /* Measured points at which one way of tracing overtakes another. */
-enum { FEWEST_FOR_LANES = 4, FEWEST_FOR_ROUNDS = 10 };
+enum { FEWEST_FOR_LANES = 4, FEWEST_FOR_ROUNDS = RGI_WIDTH == 16 ? 10 : 8 };
 
 static void trace(const rg_accel *accel, rgi_batch *batch) {
   bool is_plain = rgi_mode_of(accel, batch) != RGI_GENERAL;
