@@ -26,6 +26,9 @@ static void add_instance(rgi_winding *sum, uint32_t index) {
   const rg_accel *part = instance->given.accel;
   const rgi_solid *solid = rgi_solid_of(part);
   vec3 local = vec_by_matrix(instance->inverse, vec_sub(sum->point, vec_of(instance->anchor)));
+  /* The padded box of a flattened instance holds points that, in its own space, are so far away
+   * that it winds around them by nothing, and their squares would overflow. */
+  if (!(vec_length(local) <= 0x1p24 * rgi_reach_of(part->bounds))) return;
   int32_t crossings;
   if (!solid || !rgi_count_crossings(part, solid->is_two_sided, &local, 1, &crossings)) {
     *sum->out_of_memory = true;

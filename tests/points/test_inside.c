@@ -213,6 +213,22 @@ static void open_instances_close_together(void **state) {
   mesh_free(&sphere);
 }
 
+static void a_flattened_open_instance_holds_nothing(void **state) {
+  test_mesh bowl = {0};
+  mesh_add_sphere(&bowl, 3, 0, NULL);
+  bowl.triangle_count--;
+  rg_accel *part = build_variant(state, &bowl), *top;
+  rg_build_options options = variant_options(state);
+  for (int exponent = -30; exponent > -1000; exponent -= 45) {
+    rg_instance instance = {part, {{1, 0, 0}, {0, 1, 0}, {0, 0, ldexp(1, exponent)}}, 0};
+    assert_ok(rg_build_instances(&instance, 1, &options, &top));
+    assert_near(signed_distance(top, 0.1, 0.2, 0x1p-26), 0x1p-26, 0x1p-29);
+    rg_free(top);
+  }
+  rg_free(part);
+  mesh_free(&bowl);
+}
+
 static void spheres_are_solid(void **state) {
   rg_build_options options = variant_options(state);
   rg_accel *balls, *top;
@@ -267,6 +283,7 @@ int main(void) {
       cmocka_unit_test(careless_exports_still_have_an_inside),
       cmocka_unit_test(closed_instances_form_a_union),
       cmocka_unit_test(open_instances_close_together),
+      cmocka_unit_test(a_flattened_open_instance_holds_nothing),
       cmocka_unit_test(spheres_are_solid),
       cmocka_unit_test(any_allocation_may_fail),
   };
