@@ -4,6 +4,7 @@
 #include "accel/cluster.h"
 #include "accel/source.h"
 #include "base/lazy.h"
+#include "geom/turn.h"
 
 #include <stdatomic.h>
 
@@ -26,9 +27,9 @@ typedef struct {
   /* Optional. Moves the triangles of a tree that repeats none. False if it needs rebuilding. */
   bool (*refit)(rg_accel *accel, const rgi_source *source, const rg_build_options *options);
   /* Optional. Files keep the tree, for loaders with the same tag. check_tree gets one whose
-   * clusters are sound, and fails unless it is safe to walk. */
+   * clusters are sound, sets is_turned, and fails unless it is safe to walk. */
   uint64_t (*layout_tag)(void);
-  rg_status (*check_tree)(const rg_accel *accel);
+  rg_status (*check_tree)(rg_accel *accel);
 } rgi_structure;
 
 /* What rounding a triangle's corners to floats left over: [corner][axis]. */
@@ -47,6 +48,7 @@ struct rg_accel {
   rgi_block tree;
   uint32_t root;
   bool repeats_primitives; /* a ray may meet one triangle twice */
+  bool is_turned;          /* the tree begins with the rgi_turn of its boxes */
   quad center;             /* see geom/slabs.h */
   size_t clusters_begin, clusters_end;
   rgi_box bounds; /* of the primitives, without padding */
@@ -66,6 +68,7 @@ struct rg_accel {
   rg_custom_primitives custom;
   rgi_block parts;            /* the distinct structures that are instanced, in order of address */
   bool instances_join_rounds; /* the wide BVH may walk them in one flight with the top level */
+  bool has_turned_parts;
 
   /* Made on first use. */
   rgi_lazy cluster_table, solid, faces;
@@ -83,6 +86,11 @@ RGI_INLINE const rg_accel *rgi_part_at(const rg_accel *accel, size_t index) {
 
 RGI_INLINE const rgi_cluster *rgi_cluster_at(const rg_accel *accel, size_t offset) {
   return (const rgi_cluster *)((const char *)accel->tree.data + offset);
+}
+
+/* Null where the boxes lie along the world's axes. */
+RGI_INLINE const rgi_turn *rgi_turn_of(const rg_accel *accel) {
+  return RGI_UNLIKELY(accel->is_turned) ? accel->tree.data : NULL;
 }
 
 /* Null where floats are fine enough for the mesh. */

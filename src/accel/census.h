@@ -16,3 +16,7 @@ typedef struct {
 /* False unless the bytes between the offsets are whole clusters, whose counts, slots, primitives
  * and coordinates are in range. */
 typedef bool rgi_census_taker(const char *tree, size_t begin, size_t end, rgi_census *census);
+
+/* Only the bounds, of clusters that are known to be sound. For *.isa.c files. */
+#define rgi_bound_clusters RGI_PASTE(rgi_bound_clusters, RGI_ISA)
+rgi_box rgi_bound_clusters(const char *tree, size_t begin, size_t end);

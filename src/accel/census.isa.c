@@ -45,6 +45,22 @@ RGI_INLINE bool bound_vertices(const rgi_cluster *cluster, vfloat lo[3], vfloat 
   return !stray;
 }
 
+RGI_INLINE rgi_box box_around(const vfloat lo[3], const vfloat negated_hi[3]) {
+  return (rgi_box){v_least_of_each(lo[0], lo[1], lo[2], v_splat(0)),
+                   -v_least_of_each(negated_hi[0], negated_hi[1], negated_hi[2], v_splat(0))};
+}
+
+rgi_box rgi_bound_clusters(const char *tree, size_t begin, size_t end) {
+  vfloat lo[3], negated_hi[3];
+  for (int axis = 0; axis < 3; axis++) lo[axis] = negated_hi[axis] = v_splat(INFINITY);
+  for (const rgi_cluster *cluster = (const rgi_cluster *)(tree + begin);
+       (const char *)cluster < tree + end; cluster = rgi_next_cluster(cluster)) {
+    __builtin_prefetch((const char *)cluster + 2048);
+    bound_vertices(cluster, lo, negated_hi);
+  }
+  return box_around(lo, negated_hi);
+}
+
 rgi_census_taker RGI_PER_ISA(rgi_take_census);
 bool RGI_PER_ISA(rgi_take_census)(const char *tree, size_t begin, size_t end, rgi_census *census) {
   vfloat lo[3], negated_hi[3];
@@ -67,9 +83,7 @@ bool RGI_PER_ISA(rgi_take_census)(const char *tree, size_t begin, size_t end, rg
   uint32_t distinct = 0;
   for (size_t i = 0; i < found.primitives; i++) distinct += found.present[i];
   found.distinct = distinct;
-  found.bounds =
-      (rgi_box){v_least_of_each(lo[0], lo[1], lo[2], v_splat(0)),
-                -v_least_of_each(negated_hi[0], negated_hi[1], negated_hi[2], v_splat(0))};
+  found.bounds = box_around(lo, negated_hi);
   *census = found;
   return true;
 }

@@ -1,7 +1,7 @@
 /* The primitives as a builder sees them. Indices have been checked. */
 #pragma once
 
-#include "geom/box.h"
+#include "geom/turn.h"
 
 #include <raygrove.h>
 
@@ -13,6 +13,9 @@ typedef struct {
   const uint32_t *indices; /* may be null */
   /* Or items (spheres, custom primitives, instances), of which a builder sees only boxes: */
   const rg_box *boxes;
+  /* If not null, the wide BVH bounds triangles in these axes, about this centre. */
+  const rgi_turn *turn;
+  quad center;
 } rgi_source;
 
 RGI_INLINE const float *rgi_source_corner(const rgi_source *source, size_t triangle, int corner) {

@@ -1,5 +1,7 @@
 #include "accel/survey.h"
 
+#include "base/vector.h"
+
 void rgi_survey_cell(rgi_survey *survey, double half_area, unsigned depth, bool is_leaf,
                      size_t references) {
   rg_statistics *statistics = &survey->statistics;
@@ -12,10 +14,12 @@ void rgi_survey_cell(rgi_survey *survey, double half_area, unsigned depth, bool 
 
 void rgi_survey_edge(rgi_survey *survey, const double from[3], const double to[3], unsigned depth) {
   if (!survey->edge || depth > survey->max_depth) return;
+  const quad *back = (survey->turn ? survey->turn : &rgi_no_turn)->columns;
   double ends[2][3];
   for (int axis = 0; axis < 3; axis++) {
-    ends[0][axis] = from[axis] + survey->shift[axis];
-    ends[1][axis] = to[axis] + survey->shift[axis];
+    vec3 row = {back[axis][0], back[axis][1], back[axis][2]};
+    ends[0][axis] = vec_dot(row, vec_of(from)) + survey->shift[axis];
+    ends[1][axis] = vec_dot(row, vec_of(to)) + survey->shift[axis];
   }
   survey->edge(survey->user, ends[0], ends[1], depth);
 }

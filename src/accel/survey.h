@@ -9,6 +9,7 @@ struct rgi_survey {
   void (*edge)(void *user, const double from[3], const double to[3], unsigned depth); /* or null */
   void *user;
   double shift[3]; /* added to outlines. It starts as the origin; a structure may add its centre */
+  const rgi_turn *turn; /* of the cells, or null */
 };
 
 /* `references` is 0 for an inner node. */

@@ -32,7 +32,7 @@ typedef struct {
 
 RGI_INLINE rgi_slabs rgi_walker_slabs(const rg_accel *accel, const rgi_walker *walker) {
   return rgi_slabs_of(walker->ray, walker->stretch, accel->center, accel->cross_pad,
-                      walker->remainder);
+                      walker->remainder, NULL);
 }
 
 /* Writes above `top` in any case. */

@@ -145,6 +145,7 @@ static rg_status build_top_level(rg_accel *accel, const rg_instance *given,
     boxes[i] = instances[i].bounds = bound_instance(instances + i, rounding);
     accel->cross_pad = fmaxf(accel->cross_pad, (float)rounding + RGI_CROSS_PAD);
     accel->instances_join_rounds &= isnan(rounding) || can_join_rounds(accel, instances + i);
+    accel->has_turned_parts |= given[i].accel->is_turned;
     accel->repeats_primitives |= given[i].accel->repeats_primitives;
   }
   rgi_source source = {.count = (uint32_t)count, .boxes = boxes};

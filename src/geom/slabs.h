@@ -10,7 +10,7 @@
  * have remainders. They were rounded about 0, not the centre, so their rays add RGI_CENTER_PAD. */
 #pragma once
 
-#include "geom/box.h"
+#include "geom/turn.h"
 
 #include <raygrove.h>
 
@@ -51,14 +51,22 @@ RGI_INLINE float rgi_stretch_of(const rg_ray *ray) {
       (quad)((iquad)q_min(q_max(longest, q_splat(0x1p-126f)), q_splat(0x1p126f)) & 0x7f800000))[0];
 }
 
-/* `cross_pad` is RGI_CROSS_PAD, or more where the ray will be rounded again inside instances. */
+/* `cross_pad` is RGI_CROSS_PAD, or more where the ray will be rounded again inside instances.
+ * `turn` is that of the boxes, or null. */
 RGI_INLINE rgi_slabs rgi_slabs_of(const rg_ray *ray, float stretch, quad center, float cross_pad,
-                                  bool has_remainders) {
+                                  bool has_remainders, const rgi_turn *turn) {
   const iquad xyz = {-1, -1, -1, 0};
   quad origin = (quad)((iquad)(q_load(ray->origin) - center) & xyz);
   quad direction = (quad)((iquad)q_load(ray->direction) & xyz);
   iquad sign = (direction < 0) & INT32_MIN;
   direction *= rgi_bits_float(0x7f000000 - rgi_float_bits(stretch));
+  if (turn) {
+    origin = rgi_turned(turn, origin);
+    direction = rgi_turned(turn, direction);
+    sign = (direction < 0) & INT32_MIN;
+    center = 2 * q_largest(q_abs(center));
+    cross_pad = RGI_TURN_PAD;
+  }
 
   quad length = q_abs(direction), reach = q_abs(origin);
   quad inverse = (quad)((iquad)(1 / q_max(length, q_largest(length) * RGI_LEAST_SLOPE)) | sign);

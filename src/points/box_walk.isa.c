@@ -48,7 +48,7 @@ static void walk_tree(const rg_accel *accel, const rgi_box *regions, size_t coun
       const rgi_wide_node *node = rgi_wide_node_at(accel, step->link);
       const rgi_box *region = regions + step->region;
       vfloat lo[3], hi[3];
-      rgi_get_child_boxes(node, lo, hi);
+      rgi_get_upright_boxes(node, rgi_turn_of(accel), lo, hi);
       vmask met = rgi_boxes_touch(
           lo, hi, (rgi_box){region->lo - accel->center, region->hi - accel->center});
       vu_store(links + height, vu_compress(met, node->links));

@@ -28,6 +28,7 @@ RGI_INLINE void rgi_view_directly(rgi_view *view, const rg_accel *accel, vec3 po
   vec3 lost = vec_abs(vec_sub(point, rgi_widened_point(rounded)));
   if (rgi_remainders_of(accel)) lost = vec_along(lost, 0x1p-24, vec_abs(point));
   quad centered = (rounded - accel->center) * scale;
+  if (rgi_turn_of(accel)) centered = rgi_turned(rgi_turn_of(accel), centered);
   RGI_EACH_OF_THREE(k) {
     view->for_clusters[k] = rounded[k] * scale;
     view->for_nodes[k] = centered[k];
@@ -76,18 +77,19 @@ RGI_INLINE float rgi_child_limit(const rgi_view *view, float bound) {
   return RGI_MIN(limit * limit, FLT_MAX);
 }
 
-/* Squared. A lane without a child gets infinity. */
+/* Squared. A lane without a child gets infinity. `instance` may be null. */
 RGI_INLINE vfloat rgi_child_distances(const rgi_wide_node *node, const rgi_view *view,
-                                      bool in_instance) {
+                                      const rgi_instance *instance) {
   vfloat lo[3], hi[3], gap[3], zero = v_splat(0);
-  rgi_get_child_boxes(node, lo, hi);
-  if (!in_instance) {
+  if (!instance) {
+    rgi_get_child_boxes(node, lo, hi);
     RGI_EACH_OF_THREE(k) {
       vfloat at = v_splat(view->for_nodes[k]), scale = v_splat(view->scale);
       gap[k] = v_max3(v_msub(lo[k], scale, at), v_nmadd(hi[k], scale, at), zero);
     }
     return v_rough_dot(gap, gap);
   }
+  rgi_get_upright_boxes(node, rgi_turn_of(instance->given.accel), lo, hi);
   vmask used = v_less_equal(lo[0], hi[0]);
   vfloat toward[3], most[3], support = zero;
   RGI_EACH_OF_THREE(k) {

@@ -53,7 +53,7 @@ RGI_INLINE bool start_next(job *work, rgi_search *search, uint32_t *index) {
 RGI_INLINE void step_through_node(const rg_accel *accel, slot *point, uint32_t link) {
   rgi_search *search = &point->search;
   const rgi_wide_node *node = rgi_wide_node_at(accel, link);
-  vfloat distances = rgi_child_distances(node, &search->view, false);
+  vfloat distances = rgi_child_distances(node, &search->view, NULL);
   vmask near = v_less_equal(distances, v_splat(rgi_child_limit(&search->view, search->bound)));
   vuint picks = vu_lanes_of(near);
   uint32_t height = point->height;

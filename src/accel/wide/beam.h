@@ -35,12 +35,22 @@ RGI_INLINE vuint rgi_octant_lanes(const vfloat direction[3]) {
          (vuint)(direction[2] + 0.0f) >> 31 << 2;
 }
 
-/* False unless all the rays are valid, start forwards, and share an octant and a frame. */
-RGI_INLINE bool rgi_load_beam(rgi_beam *beam, const rg_ray *given) {
+/* False if a direction is so short that turning it would lose digits. */
+RGI_INLINE bool rgi_turn_rays(const rgi_turn *turn, quad center, rgi_ray_lanes *rays) {
+  rgi_turn_points(turn, center, rays->origin);
+  rgi_turn_points(turn, q_splat(0), rays->direction);
+  return !m_bits(v_less(rgi_largest_lanes(rays->direction), v_splat(0x1p-100f)));
+}
+
+/* False unless all the rays are valid, start forwards, and share an octant and a frame. With a
+ * `turn`, they are turned about `center` first. */
+RGI_INLINE bool rgi_load_beam(rgi_beam *beam, const rg_ray *given, const rgi_turn *turn,
+                              quad center) {
   uint32_t kind = 0;
   RGI_UNROLL
   for (size_t k = 0; k < RGI_BEAM_VECTORS; k++) {
     rgi_ray_lanes loaded = rgi_load_rays(given + k * RGI_WIDTH, RGI_WIDTH);
+    if (turn && !rgi_turn_rays(turn, center, &loaded)) return false;
     rgi_start_lanes(&beam->rays[k].probes, &loaded);
     vuint kinds = rgi_octant_lanes(loaded.direction) | beam->rays[k].probes.frames.axis[2] << 3;
     if (k == 0) kind = kinds[0];
@@ -54,7 +64,9 @@ RGI_INLINE bool rgi_load_beam(rgi_beam *beam, const rg_ray *given) {
   memcpy(beam->entry_plane, &entry_plane, sizeof beam->entry_plane);
   beam->order_shift = 4 * (kind & 7);
   beam->mirror = (quad)((iquad)q_splat(1) | (-negative & INT32_MIN));
-  beam->anchor = q_permute(q_load(given->origin), axis);
+  const vfloat *first = beam->rays->probes.frames.origin;
+  beam->anchor = turn ? (quad){first[0][0], first[1][0], first[2][0], first[2][0]}
+                      : q_permute(q_load(given->origin), axis);
   return true;
 }
 
@@ -87,7 +99,8 @@ RGI_INLINE quad rgi_extremes(vfloat low[][2], vfloat high[][2]) {
 
 /* Fits the bounding lines, from the rays' two ends: a ray that is between the lines at both is
  * between them all along. False if the beam is too wide to be worth walking. */
-RGI_INLINE bool rgi_bound_beam(rgi_beam *beam, const rg_accel *accel) {
+RGI_INLINE bool rgi_bound_beam(rgi_beam *beam, const rgi_box *bounds, quad center,
+                               float cross_pad) {
   vfloat anchor[4], mirror[4], moved[RGI_BEAM_VECTORS][3];
   vfloat rear = v_splat(0), reach = v_splat(0), spreads = v_splat(0), longest = v_splat(0);
   v_splat_four(&beam->anchor, anchor);
@@ -111,8 +124,8 @@ RGI_INLINE bool rgi_bound_beam(rgi_beam *beam, const rg_accel *accel) {
   }
   quad ends = v_least_of_each(rear, -reach, -spreads, -longest);
   float back = ends[0], spread = beam->spread = -ends[2];
-  quad scene = q_max((q_permute(accel->bounds.lo, beam->axis) - beam->anchor) * beam->mirror,
-                     (q_permute(accel->bounds.hi, beam->axis) - beam->anchor) * beam->mirror);
+  quad scene = q_max((q_permute(bounds->lo, beam->axis) - beam->anchor) * beam->mirror,
+                     (q_permute(bounds->hi, beam->axis) - beam->anchor) * beam->mirror);
   /* A beam that has the scene behind it may have any length. */
   float length = (RGI_MIN(-ends[1], fabsf(scene[2])) - back) * (1 + 0x1p-18f);
 
@@ -137,8 +150,8 @@ RGI_INLINE bool rgi_bound_beam(rgi_beam *beam, const rg_accel *accel) {
   }
   quad slopes = rgi_extremes(lower, upper);
 
-  quad origin = beam->anchor - q_permute(accel->center, beam->axis), size = q_abs(origin);
-  quad pad = size * RGI_AXIS_PAD + q_largest(size) * RGI_CROSS_PAD + spread * 0x1p-18f +
+  quad origin = beam->anchor - q_permute(center, beam->axis), size = q_abs(origin);
+  quad pad = size * RGI_AXIS_PAD + q_largest(size) * cross_pad + spread * 0x1p-18f +
              RGI_LEAST_PAD(q_max, q_splat, q_splat(-ends[3]));
   beam->lower = (quad){near[0], near[1], back, back} - pad;
   beam->upper = (quad){-near[2], -near[3], back, back} + pad;

@@ -12,6 +12,7 @@ enum { TOO_MUCH_WORK = 32 * RGI_WIDTH, HOPELESS = 4 * TOO_MUCH_WORK };
 
 typedef struct {
   rgi_beam beam;
+  rgi_beam *guide; /* walks the nodes: the beam itself, or its rays turned like the boxes */
   uint32_t links[STACK];
   float distances[STACK];
   uint32_t link, height, first_ray;
@@ -44,6 +45,12 @@ static void back_off(source *rays) {
   rays->next_pause = RGI_MIN(2 * rays->next_pause + 1, LONGEST_PAUSE);
 }
 
+static RGI_NOINLINE bool start_guide(rgi_beam *guide, const rg_accel *accel, const rg_ray *rays) {
+  const rgi_turn *turn = accel->tree.data;
+  return rgi_load_beam(guide, rays, turn, accel->center) &&
+         rgi_bound_beam(guide, &turn->bounds, q_splat(0), RGI_TURN_PAD);
+}
+
 /* False when the batch has no more beams. */
 static bool start_beam(source *rays, slot *place) {
   const rgi_batch *batch = rays->batch;
@@ -59,11 +66,13 @@ static bool start_beam(source *rays, slot *place) {
     RGI_UNROLL
     for (int i = 0; i < RGI_BEAM_RAYS; i += 2)
       __builtin_prefetch(batch->rays + rays->next_ray + RGI_BEAM_RAYS + i);
-    if (rgi_load_beam(&place->beam, batch->rays + first) &&
-        rgi_bound_beam(&place->beam, rays->accel)) {
+    const rg_accel *accel = rays->accel;
+    if (rgi_load_beam(&place->beam, batch->rays + first, NULL, accel->center) &&
+        rgi_bound_beam(&place->beam, &accel->bounds, accel->center, RGI_CROSS_PAD) &&
+        (!rgi_turn_of(accel) || start_guide(place->guide, accel, batch->rays + first))) {
       place->links[0] = RGI_LINK_NONE;
       place->distances[0] = -INFINITY;
-      place->links[1] = rays->accel->root;
+      place->links[1] = accel->root;
       place->height = 2;
       place->first_ray = (uint32_t)first;
       place->work = 0;
@@ -94,14 +103,14 @@ RGI_INLINE void end_beam(source *rays, const slot *place, rgi_mode mode) {
 RGI_INLINE void step_through_node(const rg_accel *accel, slot *place, rgi_mode mode) {
   const rgi_wide_node *node = rgi_wide_node_at(accel, place->link);
   vfloat entry, exit;
-  rgi_clip_beam(node, &place->beam, &entry, &exit);
+  rgi_clip_beam(node, place->guide, &entry, &exit);
   if (mode == RGI_ANY) {
     v_store(place->distances + place->height, v_compress(v_less_equal(entry, exit), entry));
     place->height += rgi_push_unordered(node, entry, exit, place->links + place->height);
     return;
   }
   place->height +=
-      rgi_push_children(node, place->beam.order_shift, entry, exit, place->links + place->height,
+      rgi_push_children(node, place->guide->order_shift, entry, exit, place->links + place->height,
                         place->distances + place->height);
 }
 
@@ -157,14 +166,22 @@ RGI_INLINE void step_through_clusters(const rg_accel *accel, slot **places, size
   for (size_t i = 0; i < kept; i++) {
     slot *place = places[i];
     rgi_update_farthest(&place->beam);
+    if (rgi_turn_of(accel)) {
+      for (size_t k = 0; k < RGI_BEAM_VECTORS; k++)
+        place->guide->rays[k].probes.t = place->beam.rays[k].probes.t;
+      rgi_update_farthest(place->guide);
+    }
     place->height =
-        rgi_drop_behind(place->links, place->distances, place->height, place->beam.farthest);
+        rgi_drop_behind(place->links, place->distances, place->height, place->guide->farthest);
   }
 }
 
 RGI_INLINE void trace_beams(source rays, rgi_mode mode) {
   const rg_accel *accel = rays.accel;
   slot slots[SLOTS], *flying[SLOTS], *nodes[SLOTS], *clusters[SLOTS], *ended[SLOTS];
+  rgi_beam guides[SLOTS];
+  for (size_t i = 0; i < SLOTS; i++)
+    slots[i].guide = accel->is_turned ? guides + i : &slots[i].beam;
   size_t count = 0;
   for (; count < SLOTS && start_beam(&rays, slots + count); count++) flying[count] = slots + count;
   while (count) {

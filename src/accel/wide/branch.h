@@ -53,5 +53,5 @@ void rgi_plan_wide(rgi_branch *root, float scale, const rg_build_options *option
 
 /* Writes accel->tree, root and the cluster offsets from a planned tree. */
 #define rgi_emit_wide RGI_PER_ISA(rgi_emit_wide)
-rg_status rgi_emit_wide(rg_accel *accel, const rgi_branch *root, float scale,
+rg_status rgi_emit_wide(rg_accel *accel, const rgi_branch *root, const rgi_turn *turn, float scale,
                         const rg_build_options *options);

@@ -26,7 +26,8 @@ typedef struct {
 } pools;
 
 typedef struct {
-  const rgi_source *source;
+  rgi_source source;
+  rgi_turn turn;
   const rg_build_options *options;
   rgi_references references;
   float scale, leaf_size;
@@ -91,14 +92,14 @@ static bool make_inner(rgi_pool *pool, const rgi_range *range, rgi_branch *branc
 static bool make_leaf(const builder *build, rgi_pool *clusters, const rgi_range *range,
                       rgi_branch *leaf, rgi_split *split) {
   uint32_t primitives[RGI_WIDTH * (RGI_LONGEST_RUN + 1)];
-  unsigned most = build->source->boxes ? 1 : RGI_WIDTH;
+  unsigned most = build->source.boxes ? 1 : RGI_WIDTH;
   unsigned count = range->count > most ? range->count
                                        : rgi_list_triangles(&build->references, range, primitives);
   if (count > most) {
     *split = choose(build, range);
     return false;
   }
-  if (build->source->boxes) {
+  if (build->source.boxes) {
     *leaf = (rgi_branch){.box = range->box, .item = primitives[0]};
     return true;
   }
@@ -108,7 +109,7 @@ static bool make_leaf(const builder *build, rgi_pool *clusters, const rgi_range 
   }
   float ratio = worthwhile_ratio(build, range);
   if (ratio > 0 && (*split = choose(build, range)).area_ratio < ratio) return false;
-  size_t bytes = rgi_pack_cluster(build->source, primitives, count, clusters->next);
+  size_t bytes = rgi_pack_cluster(&build->source, primitives, count, clusters->next);
   *leaf = (rgi_branch){.box = range->box,
                        .cluster = (const rgi_cluster *)clusters->next,
                        .cluster_units = (uint32_t)(bytes / RGI_CLUSTER_ALIGNMENT)};
@@ -119,7 +120,7 @@ static bool make_leaf(const builder *build, rgi_pool *clusters, const rgi_range 
 
 /* Fetches a range's indices, and then its vertices, all at once rather than a leaf at a time. */
 static void prefetch(const builder *build, const rgi_range *range) {
-  const rgi_source source = *build->source;
+  const rgi_source source = build->source;
   const float *names = rgi_row(build->references.rows, RGI_BOUND_ROWS) + range->first;
   for (uint32_t i = 0; source.indices && i < range->count; i++)
     __builtin_prefetch(
@@ -159,7 +160,7 @@ static bool grow(builder *build, pools *memory, const rgi_range *range, rgi_bran
   }
   for (int side = 0; side < 2; side++) {
     if (!is_kept[side]) continue;
-    if (!build->source->boxes && range->count > PREFETCHED && sides[side].count <= PREFETCHED)
+    if (!build->source.boxes && range->count > PREFETCHED && sides[side].count <= PREFETCHED)
       prefetch(build, sides + side);
     if (!grow(build, memory, sides + side, branch->children + side)) return false;
   }
@@ -199,7 +200,7 @@ static bool grow_tree(builder *build, size_t most_jobs, rgi_branch *root) {
 static rg_status finish_tree(rg_accel *accel, const builder *build, rgi_branch *root) {
   const rg_build_options *options = build->options;
   /* The few largest branches give most of the gain. */
-  size_t references = build->source->count;
+  size_t references = build->source.count;
   size_t branches = RGI_MIN(references / 64, RGI_MAX(references / 512, 2048));
   if (options->quality == RG_QUALITY_HIGH) branches = references / 16;
   if (options->quality != RG_QUALITY_FAST && branches > 2) {
@@ -207,7 +208,7 @@ static rg_status finish_tree(rg_accel *accel, const builder *build, rgi_branch *
     if (status != RG_OK) return status;
   }
   rgi_plan_wide(root, build->scale, options);
-  return rgi_emit_wide(accel, root, build->scale, options);
+  return rgi_emit_wide(accel, root, build->source.turn, build->scale, options);
 }
 
 static rg_status build_from_references(rg_accel *accel, builder *build) {
@@ -225,7 +226,7 @@ static rg_status build_from_references(rg_accel *accel, builder *build) {
   if (status != RG_OK) return status;
   build->pools = shared.data;
   build->jobs = memset(build->pools + threads, 0, most_jobs * sizeof(job));
-  size_t block_bytes = RGI_MIN(4096 + 8 * (size_t)build->source->count / threads, 8 << 20);
+  size_t block_bytes = RGI_MIN(4096 + 8 * (size_t)build->source.count / threads, 8 << 20);
   const rgi_pool empty = {.block_bytes = rgi_scratch_bytes(block_bytes),
                           .allocator = options->allocator};
   for (size_t i = 0; i < threads; i++) build->pools[i] = (pools){empty, empty};
@@ -242,9 +243,23 @@ static rg_status build_from_references(rg_accel *accel, builder *build) {
   return status;
 }
 
+/* Lists the references again along the mesh's own axes, if it has any. */
+static rg_status consider_turning(const rg_accel *accel, builder *build, size_t spare) {
+  rgi_source *source = &build->source;
+  if (source->boxes || build->options->quality == RG_QUALITY_FAST ||
+      !rgi_choose_turn(source, &build->references, &build->turn))
+    return RG_OK;
+  source->turn = &build->turn;
+  source->center = accel->center;
+  rgi_release(build->options->allocator, &build->references.memory);
+  rg_status status = rgi_list_references(source, spare, build->options, &build->references);
+  rgi_set_turned_bounds(&build->turn, build->references.all.box);
+  return status;
+}
+
 static rg_status build_with(rg_accel *accel, const rgi_source *source,
                             const rg_build_options *options) {
-  builder build = {.source = source,
+  builder build = {.source = *source,
                    .options = options,
                    .leaf_size = source->boxes     ? 1
                                 : RGI_WIDTH == 16 ? 14
@@ -259,8 +274,10 @@ static rg_status build_with(rg_accel *accel, const rgi_source *source,
   accel->bounds = all->box;
   accel->center = rgi_center_for(all->box);
   accel->skipped = build.references.skipped;
+  status = consider_turning(accel, &build, spare);
+  if (status != RG_OK) return status;
   if (spare && all->count)
-    build.references.repeats = rgi_split_references(source, spare, &build.references);
+    build.references.repeats = rgi_split_references(&build.source, spare, &build.references);
   accel->repeats_primitives |= build.references.repeats;
   accel->root = RGI_LINK_NONE;
   if (all->count) {

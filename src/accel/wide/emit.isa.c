@@ -15,7 +15,7 @@ typedef struct {
   char *tree;
   quad center;
   float scale;
-  bool has_items;
+  bool has_items, is_turned;
   size_t bytes_a_job; /* smaller subtrees are deferred; 0 defers nothing */
   placement *deferred;
   unsigned deferred_count;
@@ -105,7 +105,7 @@ static void emit_node(emitter *out, placement at) {
   vfloat lo[3], hi[3];
   v_load_points(corners[0], lo);
   v_load_points(corners[1], hi);
-  rgi_set_child_boxes(node, lo, hi, count, out->center);
+  rgi_set_child_boxes(node, lo, hi, count, out->center, out->is_turned);
   node->order = order_of(at.branch->box, lo, hi, count);
 
   node->links = vu_splat(RGI_LINK_NONE);
@@ -157,14 +157,17 @@ static void emit_deferred(void *context, size_t job, unsigned worker) {
   emit_node(out, out->deferred[job]);
 }
 
-rg_status rgi_emit_wide(rg_accel *accel, const rgi_branch *root, float scale,
+rg_status rgi_emit_wide(rg_accel *accel, const rgi_branch *root, const rgi_turn *turn, float scale,
                         const rg_build_options *options) {
-  size_t bytes = bytes_of(root);
+  accel->is_turned = turn && root->nodes;
+  size_t first_node = accel->is_turned ? sizeof(rgi_wide_node) : 0,
+         bytes = first_node + bytes_of(root);
   if (bytes >= RGI_WIDE_MAX_BYTES)
     return rg_fail(RG_ERROR_LIMIT, "the structure would be larger than the limit of 8 GiB");
   rg_status status = rgi_allocate(options->allocator, bytes + RGI_CLUSTER_OVERRUN, &accel->tree);
   if (status != RG_OK) return status;
-  accel->clusters_begin = root->nodes * sizeof(rgi_wide_node);
+  if (first_node) memcpy(memset(accel->tree.data, 0, first_node), turn, sizeof *turn);
+  accel->clusters_begin = first_node + root->nodes * sizeof(rgi_wide_node);
   accel->clusters_end = bytes;
 
   placement deferred[MAX_DEFERRED];
@@ -172,10 +175,11 @@ rg_status rgi_emit_wide(rg_accel *accel, const rgi_branch *root, float scale,
                  .center = accel->center,
                  .scale = scale,
                  .has_items = accel->geometry != RG_GEOMETRY_TRIANGLES,
+                 .is_turned = accel->is_turned,
                  .deferred = deferred};
   if (options->threads > 1)
     out.bytes_a_job = RGI_MAX(bytes / 4 / RGI_MIN(options->threads, 16), LEAST_BYTES_A_JOB);
-  accel->root = emit(&out, (placement){root, 0, accel->clusters_begin});
+  accel->root = emit(&out, (placement){root, first_node, accel->clusters_begin});
   out.bytes_a_job = 0;
   rg_parallel_for(options->threads, options->tasks, out.deferred_count, emit_deferred, &out);
   memset(out.tree + bytes, 0, RGI_CLUSTER_OVERRUN);

@@ -92,8 +92,11 @@ RGI_INLINE vmask rgi_start_rays(rgi_flight *flight, const uint32_t *places, unsi
   vfloat stretch = rgi_stretch_lanes(&rays), center[3];
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) center[axis] = v_splat(accel->center[axis]);
-  rgi_slab_lanes slabs =
-      rgi_slab_lanes_of(&rays, stretch, center, accel->cross_pad, flight->has_remainders);
+  const rgi_turn *turn = flight->has_items ? NULL : rgi_turn_of(accel);
+  rgi_turn_lanes turns;
+  if (turn) turns = rgi_splat_turn(turn);
+  rgi_slab_lanes slabs = rgi_slab_lanes_of(&rays, stretch, center, accel->cross_pad,
+                                           flight->has_remainders, turn ? &turns : NULL);
   rgi_store_node_rays(slots, &rays, &slabs, stretch);
   vfloat reach = v_min(rays.direction[3], v_splat(FLT_MAX)), zero = v_splat(0);
   rgi_store_probes(slots, &rays, (const vfloat[]){reach, zero, zero, (vfloat)vu_splat(RG_MISS)});
@@ -121,6 +124,15 @@ RGI_INLINE rgi_remainder_lanes rgi_load_remainder_lanes(const rgi_batch *batch,
   return remainders;
 }
 
+RGI_INLINE void rgi_load_inner_turns(char *const slots[RGI_WIDTH], rgi_turn_lanes *turns) {
+  char *records[RGI_WIDTH];
+  for (unsigned lane = 0; lane < RGI_WIDTH; lane++) {
+    const rgi_turn *turn = rgi_turn_of(((rgi_slot *)slots[lane])->inner);
+    records[lane] = (char *)(turn ? turn : &rgi_no_turn)->columns;
+  }
+  for (size_t k = 0; k < 3; k++) v_load_columns(records, k * sizeof(quad), turns->columns[k]);
+}
+
 /* Aims `count` rays at the instances that their links name, and pushes those instances' roots. */
 RGI_INLINE void rgi_enter_instances(const rgi_flight *flight, const uint32_t *links,
                                     uint32_t *places, unsigned count) {
@@ -146,7 +158,11 @@ RGI_INLINE void rgi_enter_instances(const rgi_flight *flight, const uint32_t *li
   rays.direction[3] = hit[0];
   v_load_columns(centers, 0, center);
   v_load_columns(slots, offsetof(rgi_slot, outer_ray.inverse), outer);
-  rgi_slab_lanes slabs = rgi_slab_lanes_of(&rays, outer[3], center, RGI_CROSS_PAD, true);
+  rgi_turn_lanes turns;
+  const bool any_turned = RGI_UNLIKELY(flight->accel->has_turned_parts);
+  if (any_turned) rgi_load_inner_turns(slots, &turns);
+  rgi_slab_lanes slabs =
+      rgi_slab_lanes_of(&rays, outer[3], center, RGI_CROSS_PAD, true, any_turned ? &turns : NULL);
   rgi_store_node_rays(slots, &rays, &slabs, outer[3]);
   rgi_store_probes(slots, &rays, hit);
   unsigned valid = m_bits(rgi_valid_lanes(&rays));

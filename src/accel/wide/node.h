@@ -1,10 +1,11 @@
 /* The wide BVH's layout. accel->tree holds the nodes, each before those below it, and then the
- * clusters. Each node and cluster has one parent. */
+ * clusters. Each node and cluster has one parent. In a turned tree, the rgi_turn takes the room of
+ * a first node. */
 #pragma once
 
 #include "accel/accel.h"
+#include "accel/wide/turn_lanes.h"
 #include "geom/slabs.h"
-#include "simd/simd.h"
 
 /* Saved nodes are used only by the same layout. Raise this when a field changes its meaning. */
 #define RGI_WIDE_REVISION 1
@@ -33,7 +34,7 @@ RGI_INLINE uint32_t rgi_link_to_item(uint32_t item) { return item << 3 | RGI_LIN
 
 /* Children fill the first lanes. The rest have RGI_LINK_NONE and a box that nothing meets. */
 typedef struct {
-  vfloat planes[3][2]; /* low and high, relative to accel->center and padded */
+  vfloat planes[3][2]; /* low and high, relative to accel->center, perhaps turned, and padded */
   vuint links;
   /* Nibble n of lane i names the child that comes i-th, from far to near, for rays whose
    * direction is negative on the axes in the bits of n. */
@@ -44,7 +45,7 @@ RGI_INLINE const rgi_wide_node *rgi_wide_node_at(const rg_accel *accel, uint32_t
   return (const rgi_wide_node *)((const char *)accel->tree.data + rgi_link_offset(link));
 }
 
-/* The children's boxes, relative to accel->center. They hold the primitives with room to spare. */
+/* The children's boxes as stored. They hold the primitives with room to spare. */
 RGI_INLINE void rgi_get_child_boxes(const rgi_wide_node *node, vfloat lo[3], vfloat hi[3]) {
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {
@@ -53,15 +54,25 @@ RGI_INLINE void rgi_get_child_boxes(const rgi_wide_node *node, vfloat lo[3], vfl
   }
 }
 
-/* Stores the tight boxes of the first `count` children, with the pads of rgi_padded_box. */
+/* The same along the world's axes. `turn` may be null. */
+RGI_INLINE void rgi_get_upright_boxes(const rgi_wide_node *node, const rgi_turn *turn, vfloat lo[3],
+                                      vfloat hi[3]) {
+  rgi_get_child_boxes(node, lo, hi);
+  if (turn) rgi_turn_boxes_back(turn, lo, hi);
+}
+
+/* Stores the tight boxes of the first `count` children, with the pads of rgi_padded_box. Turned
+ * ones are relative to the centre already. */
 RGI_INLINE void rgi_set_child_boxes(rgi_wide_node *node, const vfloat lo[3], const vfloat hi[3],
-                                    unsigned count, quad center) {
+                                    unsigned count, quad center, bool are_turned) {
+  if (are_turned) center = q_splat(0);
   vfloat reach[3];
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {
     reach[axis] = v_max(v_abs(lo[axis] - center[axis]), v_abs(hi[axis] - center[axis]));
   }
-  vfloat cross_pad = v_max3(reach[0], reach[1], reach[2]) * RGI_CROSS_PAD;
+  vfloat cross_pad =
+      v_max3(reach[0], reach[1], reach[2]) * (are_turned ? RGI_TURN_PAD : RGI_CROSS_PAD);
   vmask used = m_first(count);
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {

@@ -27,8 +27,11 @@ static rgi_box box_at(rgi_rows rows, uint32_t index) {
 static rgi_polygon polygon_of(const rgi_source *source, uint32_t triangle) {
   rgi_polygon polygon;
   polygon.count = 3;
-  for (int i = 0; i < 3; i++)
-    vec_store(polygon.corners[i], vec_of_floats(rgi_source_corner(source, triangle, i)));
+  for (int i = 0; i < 3; i++) {
+    quad corner = q_point(rgi_source_corner(source, triangle, i));
+    if (source->turn) corner = rgi_turned(source->turn, corner - source->center);
+    for (int k = 0; k < 3; k++) polygon.corners[i][k] = corner[k];
+  }
   return polygon;
 }
 

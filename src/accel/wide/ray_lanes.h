@@ -1,8 +1,8 @@
 /* Preparing a vector of rays at once: geom/ray.h, geom/slabs.h and rgi_set_frame, a ray a lane. */
 #pragma once
 
+#include "accel/wide/turn_lanes.h"
 #include "geom/slabs.h"
-#include "simd/simd.h"
 
 #include <float.h>
 
@@ -57,18 +57,27 @@ typedef struct {
 
 RGI_INLINE rgi_slab_lanes rgi_slab_lanes_of(const rgi_ray_lanes *rays, vfloat stretch,
                                             const vfloat center[3], float cross_pad,
-                                            bool has_remainders) {
+                                            bool has_remainders, const rgi_turn_lanes *turns) {
   rgi_slab_lanes slabs;
-  vfloat origin[3], shrink = (vfloat)(0x7f000000 - (vuint)stretch);
-  RGI_UNROLL
-  for (int axis = 0; axis < 3; axis++) origin[axis] = rays->origin[axis] - center[axis];
-  vfloat shortest = rgi_largest_lanes(rays->direction) * shrink * RGI_LEAST_SLOPE;
-  vfloat shared_pad =
-      rgi_largest_lanes(origin) * cross_pad + RGI_LEAST_PAD(v_max, v_splat, stretch);
+  vfloat origin[3], direction[3], shrink = (vfloat)(0x7f000000 - (vuint)stretch);
   RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {
-    vuint sign = (vuint)(rays->direction[axis] + 0.0f) & 0x80000000;
-    vfloat length = v_max(v_abs(rays->direction[axis]) * shrink, shortest);
+    origin[axis] = rays->origin[axis] - center[axis];
+    direction[axis] = rays->direction[axis] * shrink;
+  }
+  vfloat shared_pad = RGI_LEAST_PAD(v_max, v_splat, stretch);
+  if (turns) {
+    rgi_turn_vectors(turns, origin);
+    rgi_turn_vectors(turns, direction);
+    if (has_remainders) shared_pad += rgi_largest_lanes(center) * (2 * RGI_CENTER_PAD);
+    cross_pad = RGI_TURN_PAD;
+  }
+  shared_pad += rgi_largest_lanes(origin) * cross_pad;
+  vfloat shortest = rgi_largest_lanes(direction) * RGI_LEAST_SLOPE;
+  RGI_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    vuint sign = (vuint)(direction[axis] + 0.0f) & 0x80000000;
+    vfloat length = v_max(v_abs(direction[axis]), shortest);
     vfloat pad = v_abs(origin[axis]) * RGI_AXIS_PAD + shared_pad;
     if (has_remainders) pad += v_abs(center[axis]) * RGI_CENTER_PAD;
     vfloat ahead = (vfloat)((vuint)pad | sign);

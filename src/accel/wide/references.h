@@ -85,6 +85,10 @@ RGI_INLINE void rgi_extend_range(rgi_range *range, const rgi_range *more) {
 rg_status rgi_list_references(const rgi_source *source, size_t spare,
                               const rg_build_options *options, rgi_references *references);
 
+/* Sets the turn's columns and returns true, if the triangles' boxes are much smaller along them. */
+#define rgi_choose_turn RGI_PER_ISA(rgi_choose_turn)
+bool rgi_choose_turn(const rgi_source *source, const rgi_references *references, rgi_turn *turn);
+
 /* Splits triangles into up to `spare` more references, and returns whether it split any. */
 #define rgi_split_references RGI_PER_ISA(rgi_split_references)
 bool rgi_split_references(const rgi_source *source, size_t spare, rgi_references *references);

@@ -1,6 +1,7 @@
 #include "accel/wide/references.h"
 
 #include "accel/cluster_pack.h"
+#include "accel/wide/turn_lanes.h"
 
 typedef struct {
   const rgi_source *source;
@@ -20,13 +21,16 @@ RGI_INLINE vmask bound_triangles(const rgi_source *source, vuint numbers, unsign
   rgi_load_triangles(source, triangles, count, corners);
   vmask kept = m_first(count);
   RGI_UNROLL
+  for (int i = 0; i < 3; i++) {
+    RGI_UNROLL
+    for (int axis = 0; axis < 3; axis++)
+      kept = m_and(kept, v_less_equal(v_abs(corners[i][axis]), v_splat(RG_MAX_COORDINATE)));
+    if (RGI_UNLIKELY(source->turn)) rgi_turn_points(source->turn, source->center, corners[i]);
+  }
+  RGI_UNROLL
   for (int axis = 0; axis < 3; axis++) {
     bounds[axis] = v_min3(corners[0][axis], corners[1][axis], corners[2][axis]);
     bounds[axis + 3] = -v_max3(corners[0][axis], corners[1][axis], corners[2][axis]);
-    RGI_UNROLL
-    for (int i = 0; i < 3; i++) {
-      kept = m_and(kept, v_less_equal(v_abs(corners[i][axis]), v_splat(RG_MAX_COORDINATE)));
-    }
   }
   return kept;
 }

@@ -1,4 +1,5 @@
 /* Gives the clusters new vertices and the nodes new boxes, in one pass from the leaves up. */
+#include "accel/census.h"
 #include "accel/cluster_pack.h"
 #include "accel/wide/node.h"
 #include "accel/wide/wide.h"
@@ -192,6 +193,8 @@ RGI_INLINE void move_cluster(refit *work, const rgi_source *source, const passag
     RGI_UNROLL
     for (int i = 0; i < 3; i++) corners[i][axis] = v_permute(rows[axis], stage->slots >> 4 * i);
   }
+  const rgi_turn *turn = rgi_turn_of(work->accel);
+  if (turn) rgi_turn_points(turn, work->accel->center, rows);
   rgi_set_cluster_error(cluster, report_box(planes, rows, rows, rgi_extents(corners)));
 }
 
@@ -231,7 +234,8 @@ static void move_node(const refit *work, errand task) {
   vfloat lo[3], hi[3];
   rgi_get_child_boxes(node, lo, hi);
   report_box(task.planes, lo, hi, hi[2]);
-  rgi_set_child_boxes(node, lo, hi, rgi_child_count(node), work->accel->center);
+  rgi_set_child_boxes(node, lo, hi, rgi_child_count(node), work->accel->center,
+                      work->accel->is_turned);
 }
 
 static void work_off(backlog *waiting) {
@@ -311,6 +315,9 @@ static void refit_tree(refit *work, const rg_build_options *options) {
     accel->bounds.lo[axis] = planes[2 * axis * RGI_WIDTH];
     accel->bounds.hi[axis] = planes[(2 * axis + 1) * RGI_WIDTH];
   }
+  if (!accel->is_turned) return;
+  rgi_set_turned_bounds(accel->tree.data, accel->bounds);
+  accel->bounds = rgi_bound_clusters(accel->tree.data, accel->clusters_begin, accel->clusters_end);
 }
 
 static size_t count_skipped(const rgi_source *source) {

@@ -13,9 +13,10 @@ typedef struct {
 
 RGI_INLINE rgi_node_ray aim(const rg_accel *accel, const rg_ray *ray, const rgi_probe *probe,
                             float stretch, rgi_mode mode) {
-  rgi_slabs slabs =
-      rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad, rgi_has_remainders(probe, mode));
-  unsigned octant = q_bits(q_load(ray->direction) < 0) & 7;
+  rgi_slabs slabs = rgi_slabs_of(ray, stretch, accel->center, accel->cross_pad,
+                                 rgi_has_remainders(probe, mode), rgi_turn_of(accel));
+  unsigned octant =
+      q_bits(rgi_turn_of(accel) ? (iquad)slabs.inverse : q_load(ray->direction) < 0) & 7;
   slabs.inverse[3] = stretch;
   slabs.entry_offset[3] = ray->tmin * stretch;
   slabs.exit_offset[3] = probe->hit.t * stretch;

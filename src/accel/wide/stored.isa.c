@@ -9,7 +9,7 @@ uint64_t rgi_wide_layout_tag(void) {
   memset(&node, 0, sizeof node);
   vfloat lanes = v_from_int(vu_lanes());
   vfloat lo[3] = {lanes, lanes * -3, lanes + 1000}, hi[3] = {lanes + 1, lanes, lanes + 1e6f};
-  rgi_set_child_boxes(&node, lo, hi, RGI_WIDTH - 1, (quad){1, 2, 3, 0});
+  rgi_set_child_boxes(&node, lo, hi, RGI_WIDTH - 1, (quad){1, 2, 3, 0}, false);
   node.links = vu_lanes() + rgi_link_to(sizeof node, RGI_LINK_CLUSTER);
   rgi_cluster cluster = {0};
   rgi_set_cluster_error(&cluster, 3);
@@ -48,7 +48,7 @@ static bool claim(claims *all, uint32_t link, unsigned depth) {
   return true;
 }
 
-rg_status rgi_check_wide(const rg_accel *accel) {
+rg_status rgi_check_wide(rg_accel *accel) {
   rgi_block bits;
   if (rgi_allocate(accel->options.allocator, accel->clusters_end / RGI_CLUSTER_ALIGNMENT / 8 + 1,
                    &bits) != RG_OK)
@@ -56,7 +56,10 @@ rg_status rgi_check_wide(const rg_accel *accel) {
   claims all = {accel, memset(bits.data, 0, bits.bytes), 0};
   bool sound =
       accel->clusters_begin % sizeof(rgi_wide_node) == 0 && rgi_point_is_in_range(accel->center);
-  size_t offset = 0;
+  accel->is_turned = accel->root == rgi_link_to(sizeof(rgi_wide_node), RGI_LINK_NODE);
+  size_t offset = accel->is_turned ? sizeof(rgi_wide_node) : 0;
+  if (accel->is_turned)
+    sound = sound && offset < accel->clusters_begin && rgi_turn_is_sound(rgi_turn_of(accel));
   for (; sound && offset < accel->clusters_begin; offset += sizeof(rgi_wide_node))
     offer(&all, offset);
   while (sound && offset < accel->clusters_end) {

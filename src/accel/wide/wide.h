@@ -12,7 +12,7 @@ bool rgi_refit_wide(rg_accel *accel, const rgi_source *source, const rg_build_op
 #define rgi_wide_layout_tag RGI_PER_ISA(rgi_wide_layout_tag)
 uint64_t rgi_wide_layout_tag(void);
 #define rgi_check_wide RGI_PER_ISA(rgi_check_wide)
-rg_status rgi_check_wide(const rg_accel *accel);
+rg_status rgi_check_wide(rg_accel *accel);
 
 /* One ray after another. */
 #define rgi_trace_singly RGI_PER_ISA(rgi_trace_singly)

@@ -49,7 +49,8 @@ static void survey_link(const rg_accel *accel, rgi_survey *survey, uint32_t link
 static void survey_tree(const rg_accel *accel, rgi_survey *survey) {
   for (int axis = 0; axis < 3; axis++) survey->shift[axis] += accel->center[axis];
   rgi_box bounds = {accel->bounds.lo - accel->center, accel->bounds.hi - accel->center};
-  survey_link(accel, survey, accel->root, bounds, 0);
+  survey->turn = rgi_turn_of(accel);
+  survey_link(accel, survey, accel->root, survey->turn ? survey->turn->bounds : bounds, 0);
 }
 
 const rgi_structure RGI_PER_ISA(rgi_wide) = {.holds_items = true,

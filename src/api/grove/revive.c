@@ -71,8 +71,10 @@ static rg_status rebuild_tree(rgi_stored *stored, const rgi_census *census,
     offset += rgi_cluster_bytes(cluster);
   }
   rgi_release(options->allocator, &stored->tree);
-  rgi_source source = {record->primitives, (const char *)vertices, sizeof *vertices, mesh.data,
-                       NULL};
+  rgi_source source = {.count = record->primitives,
+                       .vertices = (const char *)vertices,
+                       .stride = sizeof *vertices,
+                       .indices = mesh.data};
   rg_status status = rgi_build_tree(stored->accel, &source, options);
   rgi_release(options->allocator, &mesh);
   return status;
