@@ -65,7 +65,8 @@ RGI_INLINE rgi_slab_lanes rgi_slab_lanes_of(const rgi_ray_lanes *rays, vfloat st
     origin[axis] = rays->origin[axis] - center[axis];
     direction[axis] = rays->direction[axis] * shrink;
   }
-  vfloat shared_pad = RGI_LEAST_PAD(v_max, v_splat, stretch);
+  /* In an instance the direction may be far longer than the stretch, which is the outer ray's. */
+  vfloat shared_pad = RGI_LEAST_PAD(v_max, v_splat, rgi_largest_lanes(rays->direction));
   if (turns) {
     rgi_turn_vectors(turns, origin);
     rgi_turn_vectors(turns, direction);
