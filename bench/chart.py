@@ -18,7 +18,7 @@ def text(x: float, y: float, words: str, anchor: str = "start") -> str:
 
 
 def chart(rows: list[tuple[str, float, float, float]]) -> str:
-    last_tick = int(max(highest for *_, highest in rows)) + 1
+    last_tick = max(int(max(highest for *_, highest in rows)) + 1, 4)  # room for the title
     width, bottom = x_of(last_tick) + 30, TOP + ROW * len(rows)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 26}" '
