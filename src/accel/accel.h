@@ -90,7 +90,9 @@ RGI_INLINE const rgi_cluster *rgi_cluster_at(const rg_accel *accel, size_t offse
 
 /* Null where the boxes lie along the world's axes. */
 RGI_INLINE const rgi_turn *rgi_turn_of(const rg_accel *accel) {
-  return RGI_UNLIKELY(accel->is_turned) ? accel->tree.data : NULL;
+  if (!RGI_UNLIKELY(accel->is_turned)) return NULL;
+  if (!accel->tree.data) __builtin_unreachable(); /* spares callers a second test */
+  return accel->tree.data;
 }
 
 /* Null where floats are fine enough for the mesh. */
