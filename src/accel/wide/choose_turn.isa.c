@@ -23,10 +23,12 @@ typedef struct {
 
 static float sum_of(vfloat lanes) { return v_sum_of_each((const vfloat[4]){lanes})[0]; }
 
-static void weigh(survey *seen, const rgi_references *references) {
+/* False if there is nothing to weigh. */
+static bool weigh(survey *seen, const rgi_references *references) {
   const rgi_range *all = &references->all;
   uint32_t wanted = RGI_MIN(RGI_MAX(all->count / 8, 1024), MOST_WEIGHED);
   seen->count = RGI_MIN(wanted, all->count) / RGI_WIDTH;
+  if (seen->count < 2) return false;
   seen->step = (all->count - RGI_WIDTH) / (seen->count - 1);
   for (uint32_t i = 0; i < seen->count; i++) {
     vfloat bounds[RGI_BOUND_ROWS];
@@ -36,6 +38,7 @@ static void weigh(survey *seen, const rgi_references *references) {
     vfloat size = rgi_sizes(bounds) / all->largest;
     seen->weights[i] = size * size;
   }
+  return all->largest > 0;
 }
 
 /* A few huge triangles, such as a ground plane, cost a ray a test each at most, so no weight may
@@ -112,10 +115,9 @@ static rgi_turn proposal_of(const sample *taken, unsigned index) {
 }
 
 bool rgi_choose_turn(const rgi_source *source, const rgi_references *references, rgi_turn *turn) {
-  if (references->all.count < LEAST_REFERENCES || !(references->all.largest > 0)) return false;
   survey seen;
   sample taken;
-  weigh(&seen, references);
+  if (references->all.count < LEAST_REFERENCES || !weigh(&seen, references)) return false;
   take_sample(&seen, cap_weights(&seen), source, references->rows, &taken);
   const float allowed = area_along(&taken, &rgi_no_turn) * WORTHWHILE_AREA;
   float least = allowed;
