@@ -65,8 +65,7 @@ RGI_INLINE bool rgi_load_beam(rgi_beam *beam, const rg_ray *given, const rgi_tur
   beam->order_shift = 4 * (kind & 7);
   beam->mirror = (quad)((iquad)q_splat(1) | (-negative & INT32_MIN));
   const vfloat *first = beam->rays->probes.frames.origin;
-  beam->anchor = turn ? (quad){first[0][0], first[1][0], first[2][0], first[2][0]}
-                      : q_permute(q_load(given->origin), axis);
+  beam->anchor = (quad){first[0][0], first[1][0], first[2][0], first[2][0]};
   return true;
 }
 

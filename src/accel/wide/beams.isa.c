@@ -45,9 +45,9 @@ static void back_off(source *rays) {
   rays->next_pause = RGI_MIN(2 * rays->next_pause + 1, LONGEST_PAUSE);
 }
 
-static RGI_NOINLINE bool start_guide(rgi_beam *guide, const rg_accel *accel, const rg_ray *rays) {
-  const rgi_turn *turn = accel->tree.data;
-  return rgi_load_beam(guide, rays, turn, accel->center) &&
+static RGI_NOINLINE bool start_guide(rgi_beam *guide, const rg_ray *rays, const rgi_turn *turn,
+                                     quad center) {
+  return rgi_load_beam(guide, rays, turn, center) &&
          rgi_bound_beam(guide, &turn->bounds, q_splat(0), RGI_TURN_PAD);
 }
 
@@ -67,9 +67,10 @@ static bool start_beam(source *rays, slot *place) {
     for (int i = 0; i < RGI_BEAM_RAYS; i += 2)
       __builtin_prefetch(batch->rays + rays->next_ray + RGI_BEAM_RAYS + i);
     const rg_accel *accel = rays->accel;
+    const rgi_turn *turn = rgi_turn_of(accel);
     if (rgi_load_beam(&place->beam, batch->rays + first, NULL, accel->center) &&
         rgi_bound_beam(&place->beam, &accel->bounds, accel->center, RGI_CROSS_PAD) &&
-        (!rgi_turn_of(accel) || start_guide(place->guide, accel, batch->rays + first))) {
+        (!turn || start_guide(place->guide, batch->rays + first, turn, accel->center))) {
       place->links[0] = RGI_LINK_NONE;
       place->distances[0] = -INFINITY;
       place->links[1] = accel->root;

@@ -14,7 +14,7 @@ enum { LEAST_REFERENCES = 256, MOST_WEIGHED = 8192, SAMPLES = 64, SAMPLES_A_PROP
 typedef struct {
   vfloat weights[MOST_WEIGHED / RGI_WIDTH];
   uint32_t count, step;
-} survey;
+} weighing;
 
 /* Two edges of each triangle, in units of its size. */
 typedef struct {
@@ -23,12 +23,12 @@ typedef struct {
 
 static float sum_of(vfloat lanes) { return v_sum_of_each((const vfloat[4]){lanes})[0]; }
 
-/* False if there is nothing to weigh. */
-static bool weigh(survey *seen, const rgi_references *references) {
+/* False if they are too few to be worth turning, or have no size. */
+static bool weigh(weighing *seen, const rgi_references *references) {
   const rgi_range *all = &references->all;
   uint32_t wanted = RGI_MIN(RGI_MAX(all->count / 8, 1024), MOST_WEIGHED);
   seen->count = RGI_MIN(wanted, all->count) / RGI_WIDTH;
-  if (seen->count < 2) return false;
+  if (seen->count < LEAST_REFERENCES / RGI_WIDTH || !(all->largest > 0)) return false;
   seen->step = (all->count - RGI_WIDTH) / (seen->count - 1);
   for (uint32_t i = 0; i < seen->count; i++) {
     vfloat bounds[RGI_BOUND_ROWS];
@@ -38,12 +38,12 @@ static bool weigh(survey *seen, const rgi_references *references) {
     vfloat size = rgi_sizes(bounds) / all->largest;
     seen->weights[i] = size * size;
   }
-  return all->largest > 0;
+  return true;
 }
 
 /* A few huge triangles, such as a ground plane, cost a ray a test each at most, so no weight may
  * be much of the total. Returns the total. */
-static float cap_weights(survey *seen) {
+static float cap_weights(weighing *seen) {
   float total = INFINITY, before;
   do {
     vfloat sums = v_splat(0), cap = v_splat(total / 32);
@@ -55,7 +55,7 @@ static float cap_weights(survey *seen) {
   return total;
 }
 
-static void take_sample(const survey *seen, float total, const rgi_source *source, rgi_rows rows,
+static void take_sample(const weighing *seen, float total, const rgi_source *source, rgi_rows rows,
                         sample *taken) {
   uint32_t triangles[SAMPLES], vector = 0;
   float passed = 0;
@@ -95,7 +95,7 @@ static float area_along(const sample *taken, const rgi_turn *turn) {
   return sum_of(area);
 }
 
-/* Along the middle edge, which is the longer side of half a rectangle. NaN without an area. */
+/* Along the middle edge, which is the longer side of half a rectangle. Unsound without an area. */
 static rgi_turn proposal_of(const sample *taken, unsigned index) {
   vec3 edges[3];
   for (int i = 0; i < 2; i++) {
@@ -115,9 +115,9 @@ static rgi_turn proposal_of(const sample *taken, unsigned index) {
 }
 
 bool rgi_choose_turn(const rgi_source *source, const rgi_references *references, rgi_turn *turn) {
-  survey seen;
+  weighing seen;
   sample taken;
-  if (references->all.count < LEAST_REFERENCES || !weigh(&seen, references)) return false;
+  if (!weigh(&seen, references)) return false;
   take_sample(&seen, cap_weights(&seen), source, references->rows, &taken);
   const float allowed = area_along(&taken, &rgi_no_turn) * WORTHWHILE_AREA;
   float least = allowed;
