@@ -4,7 +4,8 @@ The scenes are Mitsuba's own Cornell box, and any PLY meshes in grey under a whi
 the best of its variants, samplers and roulette depths on each scene. Error is the mean squared
 error relative to the pixel, estimated from two seeds; raygrove's time for it is interpolated
 between the two sample counts around it. Needs `pip install mitsuba numpy`, and an LLVM that
-Mitsuba works with: 15 fails on AVX-512, and DRJIT_LIBLLVM_PATH can name another.
+Mitsuba works with: 15 fails on AVX-512, and DRJIT_LIBLLVM_PATH can name another. Mitsuba 3.10
+needs LLVM 18 or later, and hangs with --threads 1; use 3.9.1 for that.
 """
 
 import argparse
